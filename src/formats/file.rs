@@ -1,0 +1,76 @@
+//! Whole files, read within a limit and written atomically.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use crate::error::{Error, Result, ensure};
+use crate::numerics::memory;
+
+/// Reads a file of at most `max_bytes`. A device or pipe is cut off there too.
+pub(crate) fn read(path: &Path, max_bytes: usize) -> Result<Vec<u8>> {
+    let failed = |cause: io::Error| Error::io("read", path, &cause);
+    let ensure_within_limit = |len: u64| {
+        ensure!(
+            len <= max_bytes as u64,
+            Format,
+            "\"{}\" is larger than the limit of {max_bytes} bytes; check that it is the right file",
+            path.display()
+        );
+        Ok(())
+    };
+
+    let file = File::open(path).map_err(failed)?;
+    let len = file.metadata().map_err(failed)?.len();
+    ensure_within_limit(len)?;
+    let mut bytes = Vec::new();
+    memory::reserve(&mut bytes, len as usize, "a file's contents")?;
+    let mut limited = file.take(max_bytes as u64 + 1);
+    limited.read_to_end(&mut bytes).map_err(failed)?;
+    ensure_within_limit(bytes.len() as u64)?;
+    Ok(bytes)
+}
+
+/// Replaces the file at `path`, or leaves it as it was.
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    let replace = || -> io::Result<()> {
+        // A link is followed, so that the file behind it is the one replaced.
+        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let old = fs::metadata(&target).ok();
+        if old.as_ref().is_some_and(|old| !old.is_file()) {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let folder = target.parent().unwrap_or(&target);
+        // `File::create_new` honours the umask, where a temporary file would be private.
+        let mut draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
+        if let Some(old) = old {
+            draft.as_file().set_permissions(old.permissions())?;
+        }
+        draft.write_all(bytes)?;
+        draft.as_file().sync_all()?;
+        draft.persist(&target)?;
+        Ok(())
+    };
+    replace().map_err(|cause| Error::io("write", path, &cause))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_write_replaces_the_file_and_leaves_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("weights");
+        write(&path, b"old").unwrap();
+        write(&path, b"newer").unwrap();
+        assert_eq!(read(&path, 5).unwrap(), b"newer");
+        assert!(matches!(write(folder.path(), b""), Err(Error::Io(_))));
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[test]
+    fn an_endless_file_is_refused() {
+        assert!(matches!(read(Path::new("/dev/zero"), 1000), Err(Error::Format(_))));
+    }
+}

@@ -1,0 +1,11 @@
+//! Bayesian exoplanet retrieval with normalising flows.
+
+mod error;
+mod formats;
+mod numerics;
+mod panics;
+mod problem;
+
+pub use error::{Error, Result};
+pub use numerics::Threads;
+pub use problem::*;

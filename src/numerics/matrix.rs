@@ -1,0 +1,167 @@
+//! Single-precision matrices, laid out for the SIMD products.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::memory;
+use crate::error::Result;
+
+/// Values in a cache line, which is also the widest SIMD vector.
+const LINE: usize = 16;
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C, align(64))]
+struct Line([f32; LINE]);
+
+/// A row-major matrix whose rows are padded to whole cache lines.
+///
+/// A row takes an odd number of lines. With a power of two, a column of lines would fall into a
+/// few cache sets and evict itself.
+#[derive(Default)]
+pub(crate) struct Matrix {
+    rows: usize,
+    columns: usize,
+    lines: Vec<Line>,
+}
+
+impl Matrix {
+    pub(crate) fn zeros(rows: usize, columns: usize) -> Result<Self> {
+        let mut matrix = Self::default();
+        matrix.reshape(rows, columns)?;
+        Ok(matrix)
+    }
+
+    /// Changes the shape and keeps the memory. The values are then arbitrary.
+    pub(crate) fn reshape(&mut self, rows: usize, columns: usize) -> Result<()> {
+        let line_count = rows.saturating_mul(lines_per_row(columns));
+        if let Some(missing) = line_count.checked_sub(self.lines.len()) {
+            memory::reserve(&mut self.lines, missing, "a network's matrix")?;
+            self.lines.resize(line_count, Line::zeroed());
+        }
+        (self.rows, self.columns) = (rows, columns);
+        Ok(())
+    }
+
+    pub(crate) fn rows(&self) -> usize {
+        self.rows
+    }
+
+    pub(crate) fn columns(&self) -> usize {
+        self.columns
+    }
+
+    /// The distance between rows in [`Self::padded`].
+    pub(crate) fn stride(&self) -> usize {
+        lines_per_row(self.columns) * LINE
+    }
+
+    /// All rows with their padding.
+    pub(crate) fn padded(&self) -> &[f32] {
+        &bytemuck::cast_slice(&self.lines)[..self.rows * self.stride()]
+    }
+
+    pub(crate) fn padded_mut(&mut self) -> &mut [f32] {
+        let len = self.rows * self.stride();
+        &mut bytemuck::cast_slice_mut(&mut self.lines)[..len]
+    }
+
+    pub(crate) fn row(&self, index: usize) -> &[f32] {
+        &self.padded()[index * self.stride()..][..self.columns]
+    }
+
+    pub(crate) fn iter_rows(&self) -> impl Iterator<Item = &[f32]> {
+        let rows = self.padded().chunks_exact(self.stride());
+        rows.map(|row| &row[..self.columns])
+    }
+
+    pub(crate) fn iter_rows_mut(&mut self) -> impl Iterator<Item = &mut [f32]> {
+        let (stride, columns) = (self.stride(), self.columns);
+        let rows = self.padded_mut().chunks_exact_mut(stride);
+        rows.map(move |row| &mut row[..columns])
+    }
+
+    #[cfg(test)]
+    pub(crate) fn row_mut(&mut self, index: usize) -> &mut [f32] {
+        let (stride, columns) = (self.stride(), self.columns);
+        &mut self.padded_mut()[index * stride..][..columns]
+    }
+
+    pub(crate) fn view(&self) -> View<'_> {
+        View {
+            values: self.padded(),
+            rows: self.rows,
+            columns: self.columns,
+            row_stride: self.stride(),
+            column_stride: 1,
+        }
+    }
+
+    /// Takes the shape and values of `source`.
+    pub(crate) fn assign(&mut self, source: View<'_>) -> Result<()> {
+        self.reshape(source.rows, source.columns)?;
+        let stride = self.stride();
+        source.copy_to(self.padded_mut(), stride);
+        Ok(())
+    }
+}
+
+fn lines_per_row(columns: usize) -> usize {
+    columns.div_ceil(LINE) | 1
+}
+
+/// A borrowed matrix with any strides.
+#[derive(Clone, Copy)]
+pub(crate) struct View<'a> {
+    pub(super) values: &'a [f32],
+    pub(super) rows: usize,
+    pub(super) columns: usize,
+    pub(super) row_stride: usize,
+    pub(super) column_stride: usize,
+}
+
+impl<'a> View<'a> {
+    /// Unpadded rows of `columns` values.
+    pub(crate) fn of(values: &'a [f32], columns: usize) -> Self {
+        Self {
+            values,
+            rows: values.len() / columns,
+            columns,
+            row_stride: columns,
+            column_stride: 1,
+        }
+    }
+
+    /// One row of ones. Its product with a matrix is the sum of that matrix's rows.
+    pub(crate) fn ones(columns: usize) -> Self {
+        Self { values: &[1.0], rows: 1, columns, row_stride: 0, column_stride: 0 }
+    }
+
+    pub(crate) fn transposed(self) -> Self {
+        Self {
+            values: self.values,
+            rows: self.columns,
+            columns: self.rows,
+            row_stride: self.column_stride,
+            column_stride: self.row_stride,
+        }
+    }
+
+    /// The values row by row, unpadded.
+    pub(crate) fn to_vec(self) -> Result<Vec<f32>> {
+        let mut values = memory::filled(self.rows * self.columns, 0.0, "a network's matrix")?;
+        self.copy_to(&mut values, self.columns);
+        Ok(values)
+    }
+
+    /// Works in strips a cache line wide, so that a transposition uses each line that it fetches.
+    fn copy_to(self, target: &mut [f32], target_stride: usize) {
+        for first in (0..self.columns).step_by(LINE) {
+            let strip = first..self.columns.min(first + LINE);
+            for (row, target_row) in target.chunks_exact_mut(target_stride).enumerate() {
+                let source = &self.values[row * self.row_stride + first * self.column_stride..];
+                for (offset, value) in target_row[strip.clone()].iter_mut().enumerate() {
+                    *value = source[offset * self.column_stride];
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Mathematics and machinery that know nothing of planets or flows.
+
+pub(crate) mod cash_karp;
+pub(crate) mod matrix;
+pub(crate) mod memory;
+pub(crate) mod mixture;
+pub(crate) mod normal;
+pub(crate) mod polynomial;
+pub(crate) mod product;
+pub(crate) mod random;
+pub(crate) mod roots;
+mod threads;
+pub(crate) mod vector_math;
+mod whole_number;
+
+pub use threads::Threads;
+pub(crate) use whole_number::whole_number;

@@ -1,0 +1,13 @@
+//! What a retrieval is asked: a [`Model`], its [`Prior`] and an [`Observation`].
+
+mod model;
+mod observation;
+mod prior;
+mod quantity;
+
+pub use model::{Evaluation, Model, ModelQuantities, Rejection};
+pub(crate) use observation::Measurement;
+pub use observation::Observation;
+pub use prior::{Factor, Prior};
+pub use quantity::Quantity;
+pub(crate) use quantity::list_names;
