@@ -2,6 +2,7 @@
 
 mod error;
 mod formats;
+pub mod interior;
 mod numerics;
 mod panics;
 mod problem;
