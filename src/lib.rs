@@ -1,12 +1,55 @@
 //! Bayesian exoplanet retrieval with normalising flows.
+//!
+//! This is the safe Rust API. C, C++, Fortran and Julia reach the same functions through
+//! `include/exoflow.h`.
+//!
+//! ```
+//! use exoflow::{Config, Flow, Observation, Verdict};
+//!
+//! let config = Config::parse("model.kind = 'interior'")?;
+//! let model = config.model()?;
+//! let flow = Flow::builtin("interior")?;
+//!
+//! // K2-111 b: mass, radius, Si/Fe and Mg/Fe.
+//! let planet = Observation::new(&[5.29, 1.82, 1.82, 2.51], &[0.765, 0.10, 0.43, 0.74])?;
+//! let posterior = flow.posterior(&planet, Some(&*model), config.retrieval(), config.threads())?;
+//!
+//! assert_eq!(posterior.verdict(), Verdict::Trusted);
+//! let water = posterior.quantiles(posterior.column("w_vol")?, &[0.5])?;
+//! assert!((water[0] - 0.26).abs() < 0.01);
+//! println!("{posterior}");
+//! # Ok::<(), exoflow::Error>(())
+//! ```
 
+// Each module imports only those above it.
 mod error;
-mod formats;
-pub mod interior;
-mod numerics;
+
 mod panics;
+
+mod numerics;
+
+mod formats;
+
 mod problem;
 
+pub mod interior;
+
+pub mod flow;
+
+mod posterior;
+
+mod inference;
+
+mod config;
+
+mod capi;
+
+pub use config::Config;
 pub use error::{Error, Result};
+pub use flow::Flow;
+pub use inference::RetrievalOptions;
 pub use numerics::Threads;
-pub use problem::*;
+pub use posterior::{Estimate, Posterior, Verdict};
+pub use problem::{
+    Evaluation, Factor, Model, ModelQuantities, Observation, Prior, Quantity, Rejection,
+};

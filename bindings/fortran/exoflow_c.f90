@@ -1,0 +1,613 @@
+! The C API of exoflow, one to one; exoflow.h documents it. Most programs want the module exoflow.
+! Generated from src/capi by `make generate`; do not edit.
+module exoflow_c
+  use, intrinsic :: iso_c_binding, only: c_char, c_double, c_funptr, c_int32_t, c_int64_t, c_ptr
+  implicit none
+  private :: c_char, c_double, c_funptr, c_int32_t, c_int64_t, c_ptr
+
+  integer(c_int32_t), parameter :: EXOFLOW_OK = 0
+  integer(c_int32_t), parameter :: EXOFLOW_INVALID_ARGUMENT = 1
+  integer(c_int32_t), parameter :: EXOFLOW_INVALID_CONFIG = 2
+  integer(c_int32_t), parameter :: EXOFLOW_IO_ERROR = 3
+  integer(c_int32_t), parameter :: EXOFLOW_INVALID_FILE = 4
+  integer(c_int32_t), parameter :: EXOFLOW_OUT_OF_MEMORY = 5
+  integer(c_int32_t), parameter :: EXOFLOW_UNAVAILABLE = 6
+  integer(c_int32_t), parameter :: EXOFLOW_NUMERICAL_ERROR = 7
+  integer(c_int32_t), parameter :: EXOFLOW_INTERNAL_ERROR = 8
+  integer(c_int32_t), parameter :: EXOFLOW_VERSION_MAJOR = 0
+  integer(c_int32_t), parameter :: EXOFLOW_VERSION_MINOR = 1
+  integer(c_int32_t), parameter :: EXOFLOW_VERSION_PATCH = 0
+  integer(c_int32_t), parameter :: EXOFLOW_VERSION_NUMBER = 1000
+  integer(c_int32_t), parameter :: EXOFLOW_ABI_VERSION = 1
+  integer(c_int32_t), parameter :: EXOFLOW_PARAMETERS = 0
+  integer(c_int32_t), parameter :: EXOFLOW_OBSERVABLES = 1
+  integer(c_int32_t), parameter :: EXOFLOW_DERIVED = 2
+  integer(c_int32_t), parameter :: EXOFLOW_PROFILE = 3
+  integer(c_int32_t), parameter :: EXOFLOW_CONDITIONS = 4
+  integer(c_int32_t), parameter :: EXOFLOW_COLUMNS = 5
+  integer(c_int32_t), parameter :: EXOFLOW_TRUSTED = 0
+  integer(c_int32_t), parameter :: EXOFLOW_UNVERIFIED = 1
+  integer(c_int32_t), parameter :: EXOFLOW_NOT_CONVERGED = 2
+  integer(c_int32_t), parameter :: EXOFLOW_MISFIT = 3
+  integer(c_int32_t), parameter :: EXOFLOW_OUT_OF_RANGE = 4
+  integer(c_int32_t), parameter :: EXOFLOW_INCOMPLETE = 5
+
+  abstract interface
+
+    function exoflow_epoch_callback(user_data, epoch, training_loss, validation_loss) bind(c)
+      import
+      type(c_ptr), value :: user_data
+      integer(c_int64_t), value :: epoch
+      real(c_double), value :: training_loss
+      real(c_double), value :: validation_loss
+      integer(c_int32_t) :: exoflow_epoch_callback
+    end function exoflow_epoch_callback
+
+  end interface
+
+  interface
+
+    function exoflow_version() bind(c)
+      import
+      integer(c_int32_t) :: exoflow_version
+    end function exoflow_version
+
+    function exoflow_last_error(buffer, buffer_len) bind(c)
+      import
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t) :: exoflow_last_error
+    end function exoflow_last_error
+
+    function exoflow_check_extent(name, extent, expected) bind(c)
+      import
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int64_t), value :: extent
+      integer(c_int64_t), value :: expected
+      integer(c_int32_t) :: exoflow_check_extent
+    end function exoflow_check_extent
+
+    function exoflow_test_panic() bind(c)
+      import
+      integer(c_int32_t) :: exoflow_test_panic
+    end function exoflow_test_panic
+
+    function exoflow_config_new(toml, out_config) bind(c)
+      import
+      character(kind=c_char), intent(in) :: toml(*)
+      type(c_ptr), intent(inout) :: out_config
+      integer(c_int32_t) :: exoflow_config_new
+    end function exoflow_config_new
+
+    function exoflow_config_load(path, out_config) bind(c)
+      import
+      character(kind=c_char), intent(in) :: path(*)
+      type(c_ptr), intent(inout) :: out_config
+      integer(c_int32_t) :: exoflow_config_load
+    end function exoflow_config_load
+
+    function exoflow_config_update(config, toml) bind(c)
+      import
+      type(c_ptr), value :: config
+      character(kind=c_char), intent(in) :: toml(*)
+      integer(c_int32_t) :: exoflow_config_update
+    end function exoflow_config_update
+
+    function exoflow_config_copy(config, out_config) bind(c)
+      import
+      type(c_ptr), value :: config
+      type(c_ptr), intent(inout) :: out_config
+      integer(c_int32_t) :: exoflow_config_copy
+    end function exoflow_config_copy
+
+    subroutine exoflow_config_free(config) bind(c)
+      import
+      type(c_ptr), value :: config
+    end subroutine exoflow_config_free
+
+    function exoflow_model_new(config, out_model) bind(c)
+      import
+      type(c_ptr), value :: config
+      type(c_ptr), intent(inout) :: out_model
+      integer(c_int32_t) :: exoflow_model_new
+    end function exoflow_model_new
+
+    function exoflow_model_count(model, group, out_count) bind(c)
+      import
+      type(c_ptr), value :: model
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_model_count
+    end function exoflow_model_count
+
+    function exoflow_model_name(model, group, index, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: model
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), value :: index
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_model_name
+    end function exoflow_model_name
+
+    function exoflow_model_unit(model, group, index, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: model
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), value :: index
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_model_unit
+    end function exoflow_model_unit
+
+    function exoflow_model_evaluate(model, theta, theta_len, y, y_len) bind(c)
+      import
+      type(c_ptr), value :: model
+      real(c_double), intent(in) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      real(c_double), intent(inout) :: y(*)
+      integer(c_int64_t), value :: y_len
+      integer(c_int32_t) :: exoflow_model_evaluate
+    end function exoflow_model_evaluate
+
+    function exoflow_model_evaluate_derived(model, theta, theta_len, y, y_len, derived, &
+        derived_len) bind(c)
+      import
+      type(c_ptr), value :: model
+      real(c_double), intent(in) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      real(c_double), intent(inout) :: y(*)
+      integer(c_int64_t), value :: y_len
+      real(c_double), intent(inout) :: derived(*)
+      integer(c_int64_t), value :: derived_len
+      integer(c_int32_t) :: exoflow_model_evaluate_derived
+    end function exoflow_model_evaluate_derived
+
+    function exoflow_model_rejection(model, theta, theta_len, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: model
+      real(c_double), intent(in) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_model_rejection
+    end function exoflow_model_rejection
+
+    function exoflow_model_profile(model, theta, theta_len, profile, profile_len) bind(c)
+      import
+      type(c_ptr), value :: model
+      real(c_double), intent(in) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      real(c_double), intent(inout) :: profile(*)
+      integer(c_int64_t), value :: profile_len
+      integer(c_int32_t) :: exoflow_model_profile
+    end function exoflow_model_profile
+
+    function exoflow_model_sample_prior(model, seed, theta, theta_len) bind(c)
+      import
+      type(c_ptr), value :: model
+      integer(c_int64_t), value :: seed
+      real(c_double), intent(inout) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      integer(c_int32_t) :: exoflow_model_sample_prior
+    end function exoflow_model_sample_prior
+
+    function exoflow_model_copy(model, out_model) bind(c)
+      import
+      type(c_ptr), value :: model
+      type(c_ptr), intent(inout) :: out_model
+      integer(c_int32_t) :: exoflow_model_copy
+    end function exoflow_model_copy
+
+    subroutine exoflow_model_free(model) bind(c)
+      import
+      type(c_ptr), value :: model
+    end subroutine exoflow_model_free
+
+    function exoflow_observation_new(y, sigma, len, out_observation) bind(c)
+      import
+      real(c_double), intent(in) :: y(*)
+      real(c_double), intent(in) :: sigma(*)
+      integer(c_int64_t), value :: len
+      type(c_ptr), intent(inout) :: out_observation
+      integer(c_int32_t) :: exoflow_observation_new
+    end function exoflow_observation_new
+
+    function exoflow_observation_asymmetric(y, sigma_minus, sigma_plus, len, out_observation) &
+        bind(c)
+      import
+      real(c_double), intent(in) :: y(*)
+      real(c_double), intent(in) :: sigma_minus(*)
+      real(c_double), intent(in) :: sigma_plus(*)
+      integer(c_int64_t), value :: len
+      type(c_ptr), intent(inout) :: out_observation
+      integer(c_int32_t) :: exoflow_observation_asymmetric
+    end function exoflow_observation_asymmetric
+
+    function exoflow_observation_correlated(y, y_len, covariance, covariance_len, out_observation) &
+        bind(c)
+      import
+      real(c_double), intent(in) :: y(*)
+      integer(c_int64_t), value :: y_len
+      real(c_double), intent(in) :: covariance(*)
+      integer(c_int64_t), value :: covariance_len
+      type(c_ptr), intent(inout) :: out_observation
+      integer(c_int32_t) :: exoflow_observation_correlated
+    end function exoflow_observation_correlated
+
+    function exoflow_observation_count(observation, out_count) bind(c)
+      import
+      type(c_ptr), value :: observation
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_observation_count
+    end function exoflow_observation_count
+
+    function exoflow_observation_ln_likelihood(observation, y, y_len, ln_likelihood, &
+        ln_likelihood_len) bind(c)
+      import
+      type(c_ptr), value :: observation
+      real(c_double), intent(in) :: y(*)
+      integer(c_int64_t), value :: y_len
+      real(c_double), intent(inout) :: ln_likelihood(*)
+      integer(c_int64_t), value :: ln_likelihood_len
+      integer(c_int32_t) :: exoflow_observation_ln_likelihood
+    end function exoflow_observation_ln_likelihood
+
+    function exoflow_observation_copy(observation, out_observation) bind(c)
+      import
+      type(c_ptr), value :: observation
+      type(c_ptr), intent(inout) :: out_observation
+      integer(c_int32_t) :: exoflow_observation_copy
+    end function exoflow_observation_copy
+
+    subroutine exoflow_observation_free(observation) bind(c)
+      import
+      type(c_ptr), value :: observation
+    end subroutine exoflow_observation_free
+
+    function exoflow_posterior_shape(posterior, out_draws, out_columns) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), intent(inout) :: out_draws
+      integer(c_int64_t), intent(inout) :: out_columns
+      integer(c_int32_t) :: exoflow_posterior_shape
+    end function exoflow_posterior_shape
+
+    function exoflow_posterior_count(posterior, group, out_count) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_posterior_count
+    end function exoflow_posterior_count
+
+    function exoflow_posterior_column(posterior, name, out_column) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      character(kind=c_char), intent(in) :: name(*)
+      integer(c_int64_t), intent(inout) :: out_column
+      integer(c_int32_t) :: exoflow_posterior_column
+    end function exoflow_posterior_column
+
+    function exoflow_posterior_name(posterior, group, index, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), value :: index
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_posterior_name
+    end function exoflow_posterior_name
+
+    function exoflow_posterior_unit(posterior, group, index, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), value :: index
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_posterior_unit
+    end function exoflow_posterior_unit
+
+    function exoflow_posterior_quantiles(posterior, column, levels, len, values) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: column
+      real(c_double), intent(in) :: levels(*)
+      integer(c_int64_t), value :: len
+      real(c_double), intent(inout) :: values(*)
+      integer(c_int32_t) :: exoflow_posterior_quantiles
+    end function exoflow_posterior_quantiles
+
+    function exoflow_posterior_moments(posterior, column, out_mean, out_sd) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: column
+      real(c_double), intent(inout) :: out_mean
+      real(c_double), intent(inout) :: out_sd
+      integer(c_int32_t) :: exoflow_posterior_moments
+    end function exoflow_posterior_moments
+
+    function exoflow_posterior_samples(posterior, samples, samples_len) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      real(c_double), intent(inout) :: samples(*)
+      integer(c_int64_t), value :: samples_len
+      integer(c_int32_t) :: exoflow_posterior_samples
+    end function exoflow_posterior_samples
+
+    function exoflow_posterior_weights(posterior, weights, weights_len) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      real(c_double), intent(inout) :: weights(*)
+      integer(c_int64_t), value :: weights_len
+      integer(c_int32_t) :: exoflow_posterior_weights
+    end function exoflow_posterior_weights
+
+    function exoflow_posterior_resample(posterior, seed, draws, draws_len) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: seed
+      real(c_double), intent(inout) :: draws(*)
+      integer(c_int64_t), value :: draws_len
+      integer(c_int32_t) :: exoflow_posterior_resample
+    end function exoflow_posterior_resample
+
+    function exoflow_posterior_evidence(posterior, out_ln_z, out_error) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      real(c_double), intent(inout) :: out_ln_z
+      real(c_double), intent(inout) :: out_error
+      integer(c_int32_t) :: exoflow_posterior_evidence
+    end function exoflow_posterior_evidence
+
+    function exoflow_posterior_elbo(posterior, out_elbo, out_error) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      real(c_double), intent(inout) :: out_elbo
+      real(c_double), intent(inout) :: out_error
+      integer(c_int32_t) :: exoflow_posterior_elbo
+    end function exoflow_posterior_elbo
+
+    function exoflow_posterior_ess(posterior, out_ess) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      real(c_double), intent(inout) :: out_ess
+      integer(c_int32_t) :: exoflow_posterior_ess
+    end function exoflow_posterior_ess
+
+    function exoflow_posterior_model_calls(posterior, out_calls) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), intent(inout) :: out_calls
+      integer(c_int32_t) :: exoflow_posterior_model_calls
+    end function exoflow_posterior_model_calls
+
+    function exoflow_posterior_verdict(posterior, out_verdict) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int32_t), intent(inout) :: out_verdict
+      integer(c_int32_t) :: exoflow_posterior_verdict
+    end function exoflow_posterior_verdict
+
+    function exoflow_posterior_explanation(posterior, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_posterior_explanation
+    end function exoflow_posterior_explanation
+
+    function exoflow_posterior_report(posterior, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_posterior_report
+    end function exoflow_posterior_report
+
+    function exoflow_posterior_copy(posterior, out_posterior) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      type(c_ptr), intent(inout) :: out_posterior
+      integer(c_int32_t) :: exoflow_posterior_copy
+    end function exoflow_posterior_copy
+
+    subroutine exoflow_posterior_free(posterior) bind(c)
+      import
+      type(c_ptr), value :: posterior
+    end subroutine exoflow_posterior_free
+
+    function exoflow_flow_builtin(name, out_flow) bind(c)
+      import
+      character(kind=c_char), intent(in) :: name(*)
+      type(c_ptr), intent(inout) :: out_flow
+      integer(c_int32_t) :: exoflow_flow_builtin
+    end function exoflow_flow_builtin
+
+    function exoflow_flow_load(path, out_flow) bind(c)
+      import
+      character(kind=c_char), intent(in) :: path(*)
+      type(c_ptr), intent(inout) :: out_flow
+      integer(c_int32_t) :: exoflow_flow_load
+    end function exoflow_flow_load
+
+    function exoflow_flow_from_bytes(bytes, bytes_len, out_flow) bind(c)
+      import
+      type(c_ptr), value :: bytes
+      integer(c_int64_t), value :: bytes_len
+      type(c_ptr), intent(inout) :: out_flow
+      integer(c_int32_t) :: exoflow_flow_from_bytes
+    end function exoflow_flow_from_bytes
+
+    function exoflow_flow_save(flow, path) bind(c)
+      import
+      type(c_ptr), value :: flow
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int32_t) :: exoflow_flow_save
+    end function exoflow_flow_save
+
+    function exoflow_flow_count(flow, group, out_count) bind(c)
+      import
+      type(c_ptr), value :: flow
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_flow_count
+    end function exoflow_flow_count
+
+    function exoflow_flow_name(flow, group, index, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: flow
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), value :: index
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_flow_name
+    end function exoflow_flow_name
+
+    function exoflow_flow_unit(flow, group, index, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: flow
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), value :: index
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_flow_unit
+    end function exoflow_flow_unit
+
+    function exoflow_flow_range(flow, group, index, out_lower, out_upper) bind(c)
+      import
+      type(c_ptr), value :: flow
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), value :: index
+      real(c_double), intent(inout) :: out_lower
+      real(c_double), intent(inout) :: out_upper
+      integer(c_int32_t) :: exoflow_flow_range
+    end function exoflow_flow_range
+
+    function exoflow_flow_description(flow, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: flow
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_flow_description
+    end function exoflow_flow_description
+
+    function exoflow_flow_posterior(flow, observation, model, config, out_posterior) bind(c)
+      import
+      type(c_ptr), value :: flow
+      type(c_ptr), value :: observation
+      type(c_ptr), value :: model
+      type(c_ptr), value :: config
+      type(c_ptr), intent(inout) :: out_posterior
+      integer(c_int32_t) :: exoflow_flow_posterior
+    end function exoflow_flow_posterior
+
+    function exoflow_flow_sample(flow, config, condition, condition_len, seed, theta, theta_len) &
+        bind(c)
+      import
+      type(c_ptr), value :: flow
+      type(c_ptr), value :: config
+      real(c_double), intent(in) :: condition(*)
+      integer(c_int64_t), value :: condition_len
+      integer(c_int64_t), value :: seed
+      real(c_double), intent(inout) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      integer(c_int32_t) :: exoflow_flow_sample
+    end function exoflow_flow_sample
+
+    function exoflow_flow_ln_density(flow, config, condition, condition_len, theta, theta_len, &
+        ln_density, ln_density_len) bind(c)
+      import
+      type(c_ptr), value :: flow
+      type(c_ptr), value :: config
+      real(c_double), intent(in) :: condition(*)
+      integer(c_int64_t), value :: condition_len
+      real(c_double), intent(in) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      real(c_double), intent(inout) :: ln_density(*)
+      integer(c_int64_t), value :: ln_density_len
+      integer(c_int32_t) :: exoflow_flow_ln_density
+    end function exoflow_flow_ln_density
+
+    function exoflow_flow_forward(flow, config, condition, condition_len, theta, theta_len, z, &
+        z_len, ln_det, ln_det_len) bind(c)
+      import
+      type(c_ptr), value :: flow
+      type(c_ptr), value :: config
+      real(c_double), intent(in) :: condition(*)
+      integer(c_int64_t), value :: condition_len
+      real(c_double), intent(in) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      real(c_double), intent(inout) :: z(*)
+      integer(c_int64_t), value :: z_len
+      real(c_double), intent(inout) :: ln_det(*)
+      integer(c_int64_t), value :: ln_det_len
+      integer(c_int32_t) :: exoflow_flow_forward
+    end function exoflow_flow_forward
+
+    function exoflow_flow_inverse(flow, config, condition, condition_len, z, z_len, theta, &
+        theta_len, ln_det, ln_det_len) bind(c)
+      import
+      type(c_ptr), value :: flow
+      type(c_ptr), value :: config
+      real(c_double), intent(in) :: condition(*)
+      integer(c_int64_t), value :: condition_len
+      real(c_double), intent(in) :: z(*)
+      integer(c_int64_t), value :: z_len
+      real(c_double), intent(inout) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      real(c_double), intent(inout) :: ln_det(*)
+      integer(c_int64_t), value :: ln_det_len
+      integer(c_int32_t) :: exoflow_flow_inverse
+    end function exoflow_flow_inverse
+
+    function exoflow_flow_copy(flow, out_flow) bind(c)
+      import
+      type(c_ptr), value :: flow
+      type(c_ptr), intent(inout) :: out_flow
+      integer(c_int32_t) :: exoflow_flow_copy
+    end function exoflow_flow_copy
+
+    subroutine exoflow_flow_free(flow) bind(c)
+      import
+      type(c_ptr), value :: flow
+    end subroutine exoflow_flow_free
+
+    function exoflow_flow_train(config, theta, theta_len, y, y_len, count, progress, user_data, &
+        out_flow) bind(c)
+      import
+      type(c_ptr), value :: config
+      real(c_double), intent(in) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      real(c_double), intent(in) :: y(*)
+      integer(c_int64_t), value :: y_len
+      integer(c_int64_t), value :: count
+      type(c_funptr), value :: progress
+      type(c_ptr), value :: user_data
+      type(c_ptr), intent(inout) :: out_flow
+      integer(c_int32_t) :: exoflow_flow_train
+    end function exoflow_flow_train
+
+    function exoflow_flow_train_on_model(model, config, progress, user_data, out_flow) bind(c)
+      import
+      type(c_ptr), value :: model
+      type(c_ptr), value :: config
+      type(c_funptr), value :: progress
+      type(c_ptr), value :: user_data
+      type(c_ptr), intent(inout) :: out_flow
+      integer(c_int32_t) :: exoflow_flow_train_on_model
+    end function exoflow_flow_train_on_model
+
+  end interface
+end module exoflow_c

@@ -1,0 +1,597 @@
+# The C API of exoflow, one to one; exoflow.h documents it.
+# Generated from src/capi by `make generate`; do not edit.
+
+const EXOFLOW_OK = Int32(0)
+const EXOFLOW_INVALID_ARGUMENT = Int32(1)
+const EXOFLOW_INVALID_CONFIG = Int32(2)
+const EXOFLOW_IO_ERROR = Int32(3)
+const EXOFLOW_INVALID_FILE = Int32(4)
+const EXOFLOW_OUT_OF_MEMORY = Int32(5)
+const EXOFLOW_UNAVAILABLE = Int32(6)
+const EXOFLOW_NUMERICAL_ERROR = Int32(7)
+const EXOFLOW_INTERNAL_ERROR = Int32(8)
+const EXOFLOW_VERSION_MAJOR = Int32(0)
+const EXOFLOW_VERSION_MINOR = Int32(1)
+const EXOFLOW_VERSION_PATCH = Int32(0)
+const EXOFLOW_VERSION_NUMBER = Int32(1000)
+const EXOFLOW_ABI_VERSION = Int32(1)
+const EXOFLOW_PARAMETERS = Int32(0)
+const EXOFLOW_OBSERVABLES = Int32(1)
+const EXOFLOW_DERIVED = Int32(2)
+const EXOFLOW_PROFILE = Int32(3)
+const EXOFLOW_CONDITIONS = Int32(4)
+const EXOFLOW_COLUMNS = Int32(5)
+const EXOFLOW_TRUSTED = Int32(0)
+const EXOFLOW_UNVERIFIED = Int32(1)
+const EXOFLOW_NOT_CONVERGED = Int32(2)
+const EXOFLOW_MISFIT = Int32(3)
+const EXOFLOW_OUT_OF_RANGE = Int32(4)
+const EXOFLOW_INCOMPLETE = Int32(5)
+
+struct exoflow_config end
+struct exoflow_flow end
+struct exoflow_model end
+struct exoflow_observation end
+struct exoflow_posterior end
+
+macro exoflow_epoch_callback(f)
+    esc(:(@cfunction($f, Int32, (Ptr{Cvoid}, Int64, Float64, Float64,))))
+end
+
+function exoflow_version()
+    @ccall library.exoflow_version(
+    )::Int32
+end
+
+function exoflow_last_error(buffer, buffer_len)
+    @ccall library.exoflow_last_error(
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+    )::Int64
+end
+
+function exoflow_check_extent(name, extent, expected)
+    @ccall library.exoflow_check_extent(
+        name::Cstring,
+        extent::Int64,
+        expected::Int64,
+    )::Int32
+end
+
+function exoflow_test_panic()
+    @ccall library.exoflow_test_panic(
+    )::Int32
+end
+
+function exoflow_config_new(toml, out_config)
+    @ccall library.exoflow_config_new(
+        toml::Cstring,
+        out_config::Ref{Ptr{exoflow_config}},
+    )::Int32
+end
+
+function exoflow_config_load(path, out_config)
+    @ccall library.exoflow_config_load(
+        path::Cstring,
+        out_config::Ref{Ptr{exoflow_config}},
+    )::Int32
+end
+
+function exoflow_config_update(config, toml)
+    @ccall library.exoflow_config_update(
+        config::Ptr{exoflow_config},
+        toml::Cstring,
+    )::Int32
+end
+
+function exoflow_config_copy(config, out_config)
+    @ccall library.exoflow_config_copy(
+        config::Ptr{exoflow_config},
+        out_config::Ref{Ptr{exoflow_config}},
+    )::Int32
+end
+
+function exoflow_config_free(config)
+    @ccall library.exoflow_config_free(
+        config::Ptr{exoflow_config},
+    )::Cvoid
+end
+
+function exoflow_model_new(config, out_model)
+    @ccall library.exoflow_model_new(
+        config::Ptr{exoflow_config},
+        out_model::Ref{Ptr{exoflow_model}},
+    )::Int32
+end
+
+function exoflow_model_count(model, group, out_count)
+    @ccall library.exoflow_model_count(
+        model::Ptr{exoflow_model},
+        group::Int32,
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_model_name(model, group, index, buffer, buffer_len, out_len)
+    @ccall library.exoflow_model_name(
+        model::Ptr{exoflow_model},
+        group::Int32,
+        index::Int64,
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_model_unit(model, group, index, buffer, buffer_len, out_len)
+    @ccall library.exoflow_model_unit(
+        model::Ptr{exoflow_model},
+        group::Int32,
+        index::Int64,
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_model_evaluate(model, theta, theta_len, y, y_len)
+    @ccall library.exoflow_model_evaluate(
+        model::Ptr{exoflow_model},
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        y::Ptr{Float64},
+        y_len::Int64,
+    )::Int32
+end
+
+function exoflow_model_evaluate_derived(model, theta, theta_len, y, y_len, derived, derived_len)
+    @ccall library.exoflow_model_evaluate_derived(
+        model::Ptr{exoflow_model},
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        y::Ptr{Float64},
+        y_len::Int64,
+        derived::Ptr{Float64},
+        derived_len::Int64,
+    )::Int32
+end
+
+function exoflow_model_rejection(model, theta, theta_len, buffer, buffer_len, out_len)
+    @ccall library.exoflow_model_rejection(
+        model::Ptr{exoflow_model},
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_model_profile(model, theta, theta_len, profile, profile_len)
+    @ccall library.exoflow_model_profile(
+        model::Ptr{exoflow_model},
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        profile::Ptr{Float64},
+        profile_len::Int64,
+    )::Int32
+end
+
+function exoflow_model_sample_prior(model, seed, theta, theta_len)
+    @ccall library.exoflow_model_sample_prior(
+        model::Ptr{exoflow_model},
+        seed::Int64,
+        theta::Ptr{Float64},
+        theta_len::Int64,
+    )::Int32
+end
+
+function exoflow_model_copy(model, out_model)
+    @ccall library.exoflow_model_copy(
+        model::Ptr{exoflow_model},
+        out_model::Ref{Ptr{exoflow_model}},
+    )::Int32
+end
+
+function exoflow_model_free(model)
+    @ccall library.exoflow_model_free(
+        model::Ptr{exoflow_model},
+    )::Cvoid
+end
+
+function exoflow_observation_new(y, sigma, len, out_observation)
+    @ccall library.exoflow_observation_new(
+        y::Ptr{Float64},
+        sigma::Ptr{Float64},
+        len::Int64,
+        out_observation::Ref{Ptr{exoflow_observation}},
+    )::Int32
+end
+
+function exoflow_observation_asymmetric(y, sigma_minus, sigma_plus, len, out_observation)
+    @ccall library.exoflow_observation_asymmetric(
+        y::Ptr{Float64},
+        sigma_minus::Ptr{Float64},
+        sigma_plus::Ptr{Float64},
+        len::Int64,
+        out_observation::Ref{Ptr{exoflow_observation}},
+    )::Int32
+end
+
+function exoflow_observation_correlated(y, y_len, covariance, covariance_len, out_observation)
+    @ccall library.exoflow_observation_correlated(
+        y::Ptr{Float64},
+        y_len::Int64,
+        covariance::Ptr{Float64},
+        covariance_len::Int64,
+        out_observation::Ref{Ptr{exoflow_observation}},
+    )::Int32
+end
+
+function exoflow_observation_count(observation, out_count)
+    @ccall library.exoflow_observation_count(
+        observation::Ptr{exoflow_observation},
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_observation_ln_likelihood(observation, y, y_len, ln_likelihood, ln_likelihood_len)
+    @ccall library.exoflow_observation_ln_likelihood(
+        observation::Ptr{exoflow_observation},
+        y::Ptr{Float64},
+        y_len::Int64,
+        ln_likelihood::Ptr{Float64},
+        ln_likelihood_len::Int64,
+    )::Int32
+end
+
+function exoflow_observation_copy(observation, out_observation)
+    @ccall library.exoflow_observation_copy(
+        observation::Ptr{exoflow_observation},
+        out_observation::Ref{Ptr{exoflow_observation}},
+    )::Int32
+end
+
+function exoflow_observation_free(observation)
+    @ccall library.exoflow_observation_free(
+        observation::Ptr{exoflow_observation},
+    )::Cvoid
+end
+
+function exoflow_posterior_shape(posterior, out_draws, out_columns)
+    @ccall library.exoflow_posterior_shape(
+        posterior::Ptr{exoflow_posterior},
+        out_draws::Ref{Int64},
+        out_columns::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_posterior_count(posterior, group, out_count)
+    @ccall library.exoflow_posterior_count(
+        posterior::Ptr{exoflow_posterior},
+        group::Int32,
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_posterior_column(posterior, name, out_column)
+    @ccall library.exoflow_posterior_column(
+        posterior::Ptr{exoflow_posterior},
+        name::Cstring,
+        out_column::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_posterior_name(posterior, group, index, buffer, buffer_len, out_len)
+    @ccall library.exoflow_posterior_name(
+        posterior::Ptr{exoflow_posterior},
+        group::Int32,
+        index::Int64,
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_posterior_unit(posterior, group, index, buffer, buffer_len, out_len)
+    @ccall library.exoflow_posterior_unit(
+        posterior::Ptr{exoflow_posterior},
+        group::Int32,
+        index::Int64,
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_posterior_quantiles(posterior, column, levels, len, values)
+    @ccall library.exoflow_posterior_quantiles(
+        posterior::Ptr{exoflow_posterior},
+        column::Int64,
+        levels::Ptr{Float64},
+        len::Int64,
+        values::Ptr{Float64},
+    )::Int32
+end
+
+function exoflow_posterior_moments(posterior, column, out_mean, out_sd)
+    @ccall library.exoflow_posterior_moments(
+        posterior::Ptr{exoflow_posterior},
+        column::Int64,
+        out_mean::Ref{Float64},
+        out_sd::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_posterior_samples(posterior, samples, samples_len)
+    @ccall library.exoflow_posterior_samples(
+        posterior::Ptr{exoflow_posterior},
+        samples::Ptr{Float64},
+        samples_len::Int64,
+    )::Int32
+end
+
+function exoflow_posterior_weights(posterior, weights, weights_len)
+    @ccall library.exoflow_posterior_weights(
+        posterior::Ptr{exoflow_posterior},
+        weights::Ptr{Float64},
+        weights_len::Int64,
+    )::Int32
+end
+
+function exoflow_posterior_resample(posterior, seed, draws, draws_len)
+    @ccall library.exoflow_posterior_resample(
+        posterior::Ptr{exoflow_posterior},
+        seed::Int64,
+        draws::Ptr{Float64},
+        draws_len::Int64,
+    )::Int32
+end
+
+function exoflow_posterior_evidence(posterior, out_ln_z, out_error)
+    @ccall library.exoflow_posterior_evidence(
+        posterior::Ptr{exoflow_posterior},
+        out_ln_z::Ref{Float64},
+        out_error::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_posterior_elbo(posterior, out_elbo, out_error)
+    @ccall library.exoflow_posterior_elbo(
+        posterior::Ptr{exoflow_posterior},
+        out_elbo::Ref{Float64},
+        out_error::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_posterior_ess(posterior, out_ess)
+    @ccall library.exoflow_posterior_ess(
+        posterior::Ptr{exoflow_posterior},
+        out_ess::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_posterior_model_calls(posterior, out_calls)
+    @ccall library.exoflow_posterior_model_calls(
+        posterior::Ptr{exoflow_posterior},
+        out_calls::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_posterior_verdict(posterior, out_verdict)
+    @ccall library.exoflow_posterior_verdict(
+        posterior::Ptr{exoflow_posterior},
+        out_verdict::Ref{Int32},
+    )::Int32
+end
+
+function exoflow_posterior_explanation(posterior, buffer, buffer_len, out_len)
+    @ccall library.exoflow_posterior_explanation(
+        posterior::Ptr{exoflow_posterior},
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_posterior_report(posterior, buffer, buffer_len, out_len)
+    @ccall library.exoflow_posterior_report(
+        posterior::Ptr{exoflow_posterior},
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_posterior_copy(posterior, out_posterior)
+    @ccall library.exoflow_posterior_copy(
+        posterior::Ptr{exoflow_posterior},
+        out_posterior::Ref{Ptr{exoflow_posterior}},
+    )::Int32
+end
+
+function exoflow_posterior_free(posterior)
+    @ccall library.exoflow_posterior_free(
+        posterior::Ptr{exoflow_posterior},
+    )::Cvoid
+end
+
+function exoflow_flow_builtin(name, out_flow)
+    @ccall library.exoflow_flow_builtin(
+        name::Cstring,
+        out_flow::Ref{Ptr{exoflow_flow}},
+    )::Int32
+end
+
+function exoflow_flow_load(path, out_flow)
+    @ccall library.exoflow_flow_load(
+        path::Cstring,
+        out_flow::Ref{Ptr{exoflow_flow}},
+    )::Int32
+end
+
+function exoflow_flow_from_bytes(bytes, bytes_len, out_flow)
+    @ccall library.exoflow_flow_from_bytes(
+        bytes::Ptr{Cvoid},
+        bytes_len::Int64,
+        out_flow::Ref{Ptr{exoflow_flow}},
+    )::Int32
+end
+
+function exoflow_flow_save(flow, path)
+    @ccall library.exoflow_flow_save(
+        flow::Ptr{exoflow_flow},
+        path::Cstring,
+    )::Int32
+end
+
+function exoflow_flow_count(flow, group, out_count)
+    @ccall library.exoflow_flow_count(
+        flow::Ptr{exoflow_flow},
+        group::Int32,
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_flow_name(flow, group, index, buffer, buffer_len, out_len)
+    @ccall library.exoflow_flow_name(
+        flow::Ptr{exoflow_flow},
+        group::Int32,
+        index::Int64,
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_flow_unit(flow, group, index, buffer, buffer_len, out_len)
+    @ccall library.exoflow_flow_unit(
+        flow::Ptr{exoflow_flow},
+        group::Int32,
+        index::Int64,
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_flow_range(flow, group, index, out_lower, out_upper)
+    @ccall library.exoflow_flow_range(
+        flow::Ptr{exoflow_flow},
+        group::Int32,
+        index::Int64,
+        out_lower::Ref{Float64},
+        out_upper::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_flow_description(flow, buffer, buffer_len, out_len)
+    @ccall library.exoflow_flow_description(
+        flow::Ptr{exoflow_flow},
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_flow_posterior(flow, observation, model, config, out_posterior)
+    @ccall library.exoflow_flow_posterior(
+        flow::Ptr{exoflow_flow},
+        observation::Ptr{exoflow_observation},
+        model::Ptr{exoflow_model},
+        config::Ptr{exoflow_config},
+        out_posterior::Ref{Ptr{exoflow_posterior}},
+    )::Int32
+end
+
+function exoflow_flow_sample(flow, config, condition, condition_len, seed, theta, theta_len)
+    @ccall library.exoflow_flow_sample(
+        flow::Ptr{exoflow_flow},
+        config::Ptr{exoflow_config},
+        condition::Ptr{Float64},
+        condition_len::Int64,
+        seed::Int64,
+        theta::Ptr{Float64},
+        theta_len::Int64,
+    )::Int32
+end
+
+function exoflow_flow_ln_density(flow, config, condition, condition_len, theta, theta_len, ln_density, ln_density_len)
+    @ccall library.exoflow_flow_ln_density(
+        flow::Ptr{exoflow_flow},
+        config::Ptr{exoflow_config},
+        condition::Ptr{Float64},
+        condition_len::Int64,
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        ln_density::Ptr{Float64},
+        ln_density_len::Int64,
+    )::Int32
+end
+
+function exoflow_flow_forward(flow, config, condition, condition_len, theta, theta_len, z, z_len, ln_det, ln_det_len)
+    @ccall library.exoflow_flow_forward(
+        flow::Ptr{exoflow_flow},
+        config::Ptr{exoflow_config},
+        condition::Ptr{Float64},
+        condition_len::Int64,
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        z::Ptr{Float64},
+        z_len::Int64,
+        ln_det::Ptr{Float64},
+        ln_det_len::Int64,
+    )::Int32
+end
+
+function exoflow_flow_inverse(flow, config, condition, condition_len, z, z_len, theta, theta_len, ln_det, ln_det_len)
+    @ccall library.exoflow_flow_inverse(
+        flow::Ptr{exoflow_flow},
+        config::Ptr{exoflow_config},
+        condition::Ptr{Float64},
+        condition_len::Int64,
+        z::Ptr{Float64},
+        z_len::Int64,
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        ln_det::Ptr{Float64},
+        ln_det_len::Int64,
+    )::Int32
+end
+
+function exoflow_flow_copy(flow, out_flow)
+    @ccall library.exoflow_flow_copy(
+        flow::Ptr{exoflow_flow},
+        out_flow::Ref{Ptr{exoflow_flow}},
+    )::Int32
+end
+
+function exoflow_flow_free(flow)
+    @ccall library.exoflow_flow_free(
+        flow::Ptr{exoflow_flow},
+    )::Cvoid
+end
+
+function exoflow_flow_train(config, theta, theta_len, y, y_len, count, progress, user_data, out_flow)
+    @ccall library.exoflow_flow_train(
+        config::Ptr{exoflow_config},
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        y::Ptr{Float64},
+        y_len::Int64,
+        count::Int64,
+        progress::Ptr{Cvoid},
+        user_data::Ptr{Cvoid},
+        out_flow::Ref{Ptr{exoflow_flow}},
+    )::Int32
+end
+
+function exoflow_flow_train_on_model(model, config, progress, user_data, out_flow)
+    @ccall library.exoflow_flow_train_on_model(
+        model::Ptr{exoflow_model},
+        config::Ptr{exoflow_config},
+        progress::Ptr{Cvoid},
+        user_data::Ptr{Cvoid},
+        out_flow::Ref{Ptr{exoflow_flow}},
+    )::Int32
+end

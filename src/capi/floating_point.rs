@@ -1,0 +1,44 @@
+//! The host's floating-point environment, put aside for the length of a call.
+
+use libc::c_int;
+
+/// Room for any platform's `fenv_t`, which the `libc` crate does not declare.
+#[repr(C, align(16))]
+pub(super) struct HostEnvironment([u64; 16]);
+
+unsafe extern "C" {
+    safe fn feholdexcept(environment: &mut HostEnvironment) -> c_int;
+    safe fn fesetround(mode: c_int) -> c_int;
+    fn fesetenv(environment: &HostEnvironment) -> c_int;
+}
+
+/// `FE_TONEAREST` on every platform.
+const ROUND_TO_NEAREST: c_int = 0;
+
+impl HostEnvironment {
+    pub(super) fn held() -> Self {
+        let mut environment = Self(Default::default());
+        environment.hold();
+        environment
+    }
+
+    /// Saves the host's flags and modes, and masks all traps: optimised code may evaluate both
+    /// sides of a branch, so even correct code raises exceptions.
+    fn hold(&mut self) {
+        feholdexcept(self);
+        fesetround(ROUND_TO_NEAREST);
+    }
+
+    pub(super) fn restore(&self) {
+        // SAFETY: every environment was filled by `feholdexcept`.
+        unsafe { fesetenv(self) };
+    }
+
+    /// Runs the host's own code, under its own traps.
+    pub(super) fn call_back<T>(&mut self, callback: impl FnOnce() -> T) -> T {
+        self.restore();
+        let result = callback();
+        self.hold();
+        result
+    }
+}

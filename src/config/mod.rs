@@ -1,0 +1,195 @@
+//! The config: one TOML schema that carries every option, composed of each module's own.
+
+mod suggestion;
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use toml::{Table, Value};
+
+use crate::error::{Error, Result, ensure};
+use crate::flow::{Architecture, Trainer, TrainingOptions};
+use crate::formats::file;
+use crate::inference::RetrievalOptions;
+use crate::interior::{Interior, InteriorSettings};
+use crate::numerics::Threads;
+use crate::problem::Model;
+
+const MAX_BYTES: usize = 1 << 20;
+/// The keys whose values are paths, each with its table.
+const PATH_KEYS: [(&str, &str); 2] = [("model", "water_table"), ("retrieval", "checkpoint")];
+
+/// A checked config. Every key has a default, except `model.kind`.
+///
+/// ```
+/// let config = exoflow::Config::parse("[model]\nkind = \"interior\"\n[retrieval]\nseed = 7")?;
+/// assert_eq!(config.retrieval().seed, 7);
+/// # Ok::<(), exoflow::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+pub struct Config {
+    /// What was given, with its paths made absolute.
+    table: Table,
+    schema: Schema,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Schema {
+    threads: Threads,
+    model: Option<ModelKind>,
+    retrieval: RetrievalOptions,
+    network: Architecture,
+    training: TrainingOptions,
+}
+
+/// The rest of `[model]` is read once its kind is known. A tagged enum would do both at once, but
+/// its errors do not name their key.
+#[derive(Debug, Clone, Deserialize)]
+struct ModelKind {
+    kind: Kind,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Kind {
+    Interior,
+}
+
+impl Config {
+    /// From TOML text. Relative paths start from the working directory of this moment.
+    pub fn parse(toml: &str) -> Result<Self> {
+        Self::default().merged(toml, Path::new(""))
+    }
+
+    /// From a TOML file. Relative paths start from its folder.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = file::read(path, MAX_BYTES)?;
+        let folder = path.parent().unwrap_or(path);
+        let config = Self::default().merged(&String::from_utf8_lossy(&bytes), folder);
+        config.map_err(|error| error.in_file(path))
+    }
+
+    /// Sets the keys that `toml` gives, and keeps the others. On an error nothing changes.
+    pub fn update(&mut self, toml: &str) -> Result<()> {
+        *self = self.merged(toml, Path::new(""))?;
+        Ok(())
+    }
+
+    /// The top-level key `threads`.
+    pub fn threads(&self) -> Threads {
+        self.schema.threads
+    }
+
+    /// The `[retrieval]` table.
+    pub fn retrieval(&self) -> &RetrievalOptions {
+        &self.schema.retrieval
+    }
+
+    /// A trainer with the `[network]` and `[training]` tables.
+    pub fn trainer(&self) -> Trainer {
+        let Schema { threads, network, training, .. } = self.schema.clone();
+        Trainer { network, options: training, threads }
+    }
+
+    /// Builds the model that `[model]` describes.
+    pub fn model(&self) -> Result<Box<dyn Model>> {
+        match self.schema.model {
+            Some(ModelKind { kind: Kind::Interior }) => {
+                Ok(Box::new(Interior::new(&self.model_settings()?)?))
+            }
+            None => Err(Error::Config(
+                "the config has no [model] table; add one with kind = \"interior\"".into(),
+            )),
+        }
+    }
+
+    fn merged(&self, toml: &str, folder: &Path) -> Result<Self> {
+        ensure!(
+            toml.len() <= MAX_BYTES,
+            Config,
+            "the config has {} bytes; the limit is {MAX_BYTES}",
+            toml.len()
+        );
+        let mut changes: Table = toml.parse().map_err(|cause| explain(&cause))?;
+        anchor_paths(&mut changes, folder)?;
+        let mut table = self.table.clone();
+        merge(&mut table, changes);
+
+        let schema: Schema = table.clone().try_into().map_err(|cause| explain(&cause))?;
+        schema.retrieval.check()?;
+        schema.network.check()?;
+        schema.training.check()?;
+        let config = Self { table, schema };
+        match config.schema.model {
+            Some(ModelKind { kind: Kind::Interior }) => {
+                config.model_settings::<InteriorSettings>().map(|_| config)
+            }
+            None => Ok(config),
+        }
+    }
+
+    /// `[model]` without its kind.
+    fn model_settings<Settings: DeserializeOwned>(&self) -> Result<Settings> {
+        #[derive(Deserialize)]
+        struct Wrapper<Settings> {
+            model: Settings,
+        }
+
+        let mut table = self.table.clone();
+        if let Some(Value::Table(model)) = table.get_mut("model") {
+            model.remove("kind");
+        }
+        let wrapper: Wrapper<Settings> = table.try_into().map_err(|cause| explain(&cause))?;
+        Ok(wrapper.model)
+    }
+}
+
+fn explain(cause: &toml::de::Error) -> Error {
+    suggestion::explain(cause, home_of)
+}
+
+/// The table that knows this key, found by trying it in each.
+fn home_of(key: &str) -> Option<&'static str> {
+    fn knows<Options: DeserializeOwned>(key: &str) -> bool {
+        let probe = Table::from_iter([(key.to_owned(), Value::Boolean(true))]);
+        probe.try_into::<Options>().is_err_and(|cause| !suggestion::is_unknown_key(&cause))
+    }
+
+    let homes = [
+        ("the top level, before any table", knows::<Schema>(key)),
+        ("[model]", key == "kind" || knows::<InteriorSettings>(key)),
+        ("[retrieval]", knows::<RetrievalOptions>(key)),
+        ("[network]", knows::<Architecture>(key)),
+        ("[training]", knows::<TrainingOptions>(key)),
+    ];
+    homes.into_iter().find_map(|(home, is_known)| is_known.then_some(home))
+}
+
+fn merge(table: &mut Table, changes: Table) {
+    for (key, change) in changes {
+        match (table.get_mut(&key), change) {
+            (Some(Value::Table(inner)), Value::Table(changes)) => merge(inner, changes),
+            (_, value) => drop(table.insert(key, value)),
+        }
+    }
+}
+
+/// A host may change its directory before a path is used.
+fn anchor_paths(table: &mut Table, folder: &Path) -> Result<()> {
+    for (section, key) in PATH_KEYS {
+        if let Some(Value::String(text)) =
+            table.get_mut(section).and_then(|inner| inner.get_mut(key))
+        {
+            let absolute = std::path::absolute(folder.join(&*text)).map(PathBuf::into_os_string);
+            *text = absolute.ok().and_then(|path| path.into_string().ok()).ok_or_else(|| {
+                Error::Config(format!(
+                    "{section}.{key} is \"{text}\", which cannot be resolved; give an absolute path"
+                ))
+            })?;
+        }
+    }
+    Ok(())
+}

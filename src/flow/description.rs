@@ -1,0 +1,124 @@
+//! What a flow knows besides its weights.
+
+use serde::{Deserialize, Serialize};
+
+use super::network::{MAX_DIM, MAX_OBSERVABLES};
+use super::noise::{FEATURES_PER_OBSERVABLE, Noise};
+use super::preprocess::{ParameterMap, Scaling};
+use crate::error::{Result, ensure};
+use crate::problem::Quantity;
+
+/// A flow's names, units, preprocessing, training range and origin.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Description {
+    /// What the flow draws.
+    pub parameters: Vec<Quantity>,
+    /// The least and greatest value of each in training.
+    pub parameter_ranges: Vec<[f64; 2]>,
+    /// Their preprocessing, which may hold the prior.
+    pub parameter_map: ParameterMap,
+    /// What the flow is conditioned on.
+    pub observables: Vec<Quantity>,
+    /// The least and greatest value of each in training, before noise.
+    pub observable_ranges: Vec<[f64; 2]>,
+    /// Their preprocessing.
+    pub observable_scalings: Vec<Scaling>,
+    /// With noise, a condition is the observables and then their sigmas. Without, it is the
+    /// observables alone.
+    pub noise: Option<Noise>,
+    /// The settings of the model that made the training set, in that model's words.
+    pub model_settings: String,
+    /// How it was trained, as TOML.
+    pub training: String,
+}
+
+impl Description {
+    /// The columns of a condition.
+    pub fn conditions(&self) -> Vec<Quantity> {
+        let sigma = |of: &Quantity| Quantity::new(&format!("sigma_{}", of.name), &of.unit);
+        let columns = self.observables.iter().cloned().chain(self.observables.iter().map(sigma));
+        columns.take(self.condition_len()).collect()
+    }
+
+    /// The number of values in one condition.
+    pub fn condition_len(&self) -> usize {
+        self.observables.len() * if self.noise.is_some() { 2 } else { 1 }
+    }
+
+    /// The number of values that the subnets get for one condition.
+    pub(super) fn feature_len(&self) -> usize {
+        self.observables.len() * if self.noise.is_some() { FEATURES_PER_OBSERVABLE } else { 1 }
+    }
+
+    /// Refuses a condition that has no features. `offset` is its place in the caller's array.
+    pub(super) fn check_condition(&self, condition: &[f64], offset: usize) -> Result<()> {
+        let count = self.observables.len();
+        for (index, scaling) in self.observable_scalings.iter().enumerate() {
+            let (name, value) = (&self.observables[index].name, condition[index]);
+            if self.noise.is_some() {
+                let sigma = condition[count + index];
+                ensure!(
+                    sigma > 0.0,
+                    Argument,
+                    "condition[{}], the sigma of {name}, is {sigma:?}; it must be positive \
+                     (+infinity means not observed)",
+                    offset + count + index
+                );
+                if sigma.is_infinite() {
+                    continue;
+                }
+            }
+            ensure!(
+                value.is_finite() && scaling.accepts(value),
+                Argument,
+                "condition[{}], {name}, is {value:?}; it must be finite{}",
+                offset + index,
+                if scaling.log { " and positive" } else { "" }
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn write_features(&self, condition: &[f64], features: &mut Vec<f64>) {
+        features.clear();
+        let (values, sigmas) = condition.split_at(self.observables.len());
+        for (index, (scaling, &value)) in self.observable_scalings.iter().zip(values).enumerate() {
+            match &self.noise {
+                Some(noise) => features.extend(noise.features(scaling, value, sigmas[index])),
+                None => features.push(scaling.apply(value)),
+            }
+        }
+    }
+
+    /// What is wrong with a description that came from a file, if anything.
+    pub(super) fn flaw(&self) -> Option<&'static str> {
+        let (dim, count) = (self.parameters.len(), self.observables.len());
+        let parameter_scalings = match &self.parameter_map {
+            ParameterMap::Scaled(scalings) => scalings.as_slice(),
+            ParameterMap::Prior(_) => &[],
+        };
+        let mut scalings = parameter_scalings.iter().chain(&self.observable_scalings);
+        let mut ranges = self.parameter_ranges.iter().chain(&self.observable_ranges);
+        let is_valid_noise = |noise: &Noise| {
+            Noise::are_valid_errors(noise.relative_errors)
+                && noise.missing.len() == count
+                && self.observable_scalings.iter().all(|scaling| scaling.log)
+                && self.observable_ranges.iter().all(|[least, _]| *least > 0.0)
+        };
+
+        if !(2..=MAX_DIM).contains(&dim) || count > MAX_OBSERVABLES {
+            Some("it has too few or too many parameters or observables")
+        } else if [self.parameter_ranges.len(), self.parameter_map.dim()] != [dim; 2]
+            || [self.observable_ranges.len(), self.observable_scalings.len()] != [count; 2]
+        {
+            Some("its names, ranges and scalings differ in number")
+        } else if !scalings.all(Scaling::is_valid) || !ranges.all(|[least, most]| least <= most) {
+            Some("a scaling or a range is impossible")
+        } else if !self.noise.iter().all(is_valid_noise) {
+            Some("its noise does not suit its observables")
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! Conditional invertible neural networks (cINNs).
+//!
+//! A flow maps parameters `theta` to a standard normal `z`, differently for each condition `c`:
+//!
+//! ```text
+//! ln q(theta | c) = ln N(z) + ln |det dz/dtheta|
+//! ```
+
+mod description;
+mod layer;
+mod network;
+mod noise;
+mod ops;
+mod preprocess;
+mod subnet;
+mod train;
+mod weight_file;
+
+use std::path::Path;
+
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, ArrayViewMut2, Axis, aview1, s};
+
+use self::layer::Direction;
+use self::network::{Chunk, Network};
+use crate::error::{Result, ensure, ensure_finite, ensure_shape};
+use crate::formats::file;
+use crate::numerics::matrix::Matrix;
+use crate::numerics::random::{self, Purpose};
+use crate::numerics::{Threads, memory, normal};
+
+pub use description::Description;
+pub use network::Architecture;
+pub use noise::Noise;
+pub use preprocess::{ParameterMap, Scaling};
+pub use train::{Progress, Trainer, TrainingOptions};
+
+const BUILT_IN_INTERIOR: &[u8] = include_bytes!("../../data/interior.safetensors");
+
+/// A trained network with its [`Description`].
+///
+/// Every method takes points as rows, in the user's units. `conditions` has one row for each
+/// point, or one row for all; see [`Description::noise`] for its columns.
+pub struct Flow {
+    description: Description,
+    network: Network,
+}
+
+/// Points on the other side of a flow.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Transformed {
+    /// One row for each input.
+    pub points: Array2<f64>,
+    /// ln |det d(output) / d(input)| for each.
+    pub ln_dets: Array1<f64>,
+}
+
+impl Flow {
+    /// A network that comes with the library. There is one, `"interior"`.
+    pub fn builtin(name: &str) -> Result<Self> {
+        ensure!(
+            name == "interior",
+            Argument,
+            "name is \"{name}\"; the only built-in flow is \"interior\""
+        );
+        Self::from_bytes(BUILT_IN_INTERIOR)
+    }
+
+    /// Reads a weight file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = file::read(path, weight_file::MAX_BYTES)?;
+        Self::from_bytes(&bytes).map_err(|error| error.in_file(path))
+    }
+
+    /// Reads a weight file's contents.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (description, network) = weight_file::decode(bytes)?;
+        Ok(Self { description, network })
+    }
+
+    /// Writes a weight file, atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        file::write(path.as_ref(), &self.to_bytes()?)
+    }
+
+    /// A weight file's contents.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        weight_file::encode(&self.description, &self.network)
+    }
+
+    /// Names, units, preprocessing, training range and origin.
+    pub fn description(&self) -> &Description {
+        &self.description
+    }
+
+    /// From parameters to the latent space. A point outside the prior gives a row of NaN and a
+    /// log-determinant of minus infinity.
+    pub fn forward(
+        &self,
+        theta: ArrayView2<'_, f64>,
+        conditions: ArrayView2<'_, f64>,
+        threads: Threads,
+    ) -> Result<Transformed> {
+        self.transform(Direction::Forward, self.checked_copy("theta", theta)?, conditions, threads)
+    }
+
+    /// From the latent space to parameters.
+    pub fn inverse(
+        &self,
+        z: ArrayView2<'_, f64>,
+        conditions: ArrayView2<'_, f64>,
+        threads: Threads,
+    ) -> Result<Transformed> {
+        self.transform(Direction::Inverse, self.checked_copy("z", z)?, conditions, threads)
+    }
+
+    /// ln q(theta | c), which is minus infinity outside the prior.
+    pub fn ln_density(
+        &self,
+        theta: ArrayView2<'_, f64>,
+        conditions: ArrayView2<'_, f64>,
+        threads: Threads,
+    ) -> Result<Array1<f64>> {
+        let Transformed { points, mut ln_dets } = self.forward(theta, conditions, threads)?;
+        for (ln_det, z) in ln_dets.iter_mut().zip(points.rows()) {
+            if ln_det.is_finite() {
+                *ln_det += normal::ln_density(z);
+            }
+        }
+        Ok(ln_dets)
+    }
+
+    /// `count` draws from q(theta | c), as the network gives them. [`Flow::posterior`] corrects
+    /// and judges them.
+    pub fn sample(
+        &self,
+        count: usize,
+        conditions: ArrayView2<'_, f64>,
+        seed: u64,
+        threads: Threads,
+    ) -> Result<Array2<f64>> {
+        let stream = &mut random::stream(seed, Purpose::FlowDraws, 0);
+        let mut z = memory::zeros(count, self.network.dim, "draws")?;
+        z.map_inplace(|value| *value = normal::draw(stream));
+        Ok(self.transform(Direction::Inverse, z, conditions, threads)?.points)
+    }
+
+    fn checked_copy(&self, name: &str, points: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
+        ensure_shape(name, points.dim(), (points.nrows(), self.network.dim))?;
+        ensure_finite(name, points)?;
+        let mut copy = memory::zeros(points.nrows(), points.ncols(), name)?;
+        copy.assign(&points);
+        Ok(copy)
+    }
+
+    fn transform(
+        &self,
+        direction: Direction,
+        mut points: Array2<f64>,
+        conditions: ArrayView2<'_, f64>,
+        threads: Threads,
+    ) -> Result<Transformed> {
+        let rows = if conditions.nrows() == 1 { 1 } else { points.nrows() };
+        ensure_shape("condition", conditions.dim(), (rows, self.description.condition_len()))?;
+
+        let mut ln_dets = Array1::from(memory::filled(points.nrows(), 0.0, "log-determinants")?);
+        let chunk_points = self.network.chunk_points();
+        let jobs = points
+            .axis_chunks_iter_mut(Axis(0), chunk_points)
+            .zip(ln_dets.axis_chunks_iter_mut(Axis(0), chunk_points))
+            .enumerate();
+        threads.for_each_with(jobs, Vec::new, |activations, (index, (points, ln_dets))| {
+            let job = Job { flow: self, direction, first: index * chunk_points, points, ln_dets };
+            job.run(conditions, activations)
+        })?;
+        Ok(Transformed { points, ln_dets })
+    }
+}
+
+/// One chunk of a transformation, done in place.
+struct Job<'a> {
+    flow: &'a Flow,
+    direction: Direction,
+    /// The index of its first point in the whole batch.
+    first: usize,
+    points: ArrayViewMut2<'a, f64>,
+    ln_dets: ArrayViewMut1<'a, f64>,
+}
+
+impl Job<'_> {
+    fn run(mut self, conditions: ArrayView2<'_, f64>, activations: &mut Vec<Matrix>) -> Result<()> {
+        let mut chunk = self.preprocess(conditions)?;
+        let network_ln_dets =
+            self.flow.network.transform(self.direction, &mut chunk, activations)?;
+
+        let mut point = vec![0.0; self.points.ncols()];
+        for (index, mut row) in self.points.rows_mut().into_iter().enumerate() {
+            let ln_det = &mut self.ln_dets[index];
+            if *ln_det == f64::NEG_INFINITY {
+                row.fill(f64::NAN);
+                continue;
+            }
+            chunk.get(index, &mut point);
+            *ln_det += network_ln_dets[index];
+            if self.direction == Direction::Inverse {
+                *ln_det += self.flow.description.parameter_map.undo(&mut point);
+            }
+            ensure!(
+                ln_det.is_finite() && point.iter().all(|value| value.is_finite()),
+                Numerical,
+                "the network overflows at point {}; that point or its condition lies far outside \
+                 the training range",
+                self.first + index
+            );
+            row.assign(&aview1(&point));
+        }
+        Ok(())
+    }
+
+    fn preprocess(&mut self, conditions: ArrayView2<'_, f64>) -> Result<Chunk> {
+        let Flow { description, network } = self.flow;
+        let mut chunk = Chunk::new(network, self.points.nrows());
+        let mut point = vec![0.0; network.dim];
+        let mut condition = vec![0.0; conditions.ncols()];
+        let mut features = Vec::new();
+        for (index, row) in self.points.rows().into_iter().enumerate() {
+            if index == 0 || conditions.nrows() > 1 {
+                let condition_row = (self.first + index).min(conditions.nrows() - 1);
+                conditions.slice(s![condition_row, ..]).assign_to(&mut condition[..]);
+                description.check_condition(&condition, condition_row * condition.len())?;
+                description.write_features(&condition, &mut features);
+            }
+            row.assign_to(&mut point[..]);
+            if self.direction == Direction::Forward {
+                self.ln_dets[index] =
+                    description.parameter_map.apply(&mut point).unwrap_or(f64::NEG_INFINITY);
+            }
+            chunk.set(index, &point, &features);
+        }
+        Ok(chunk)
+    }
+}

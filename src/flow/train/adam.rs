@@ -1,0 +1,110 @@
+//! Adam (Kingma & Ba 2015) with decoupled weight decay, in a single pass over one subnet.
+
+use pulp::Arch;
+
+use crate::error::Result;
+use crate::flow::subnet::{Dense, Subnet};
+
+const MEAN_DECAY: f32 = 0.9;
+const SQUARE_DECAY: f32 = 0.999;
+const EPSILON: f32 = 1e-8;
+/// Added to each gradient, so that a dead unit's averages never become slow denormal numbers.
+const DENORMAL_GUARD: f32 = 1e-15;
+/// A gradient is cut to this multiple of the usual norm: one stray point in a flow's tail can
+/// give a gradient that would swamp the averages for thousands of steps.
+const MAX_NORM_RATIO: f32 = 2.0;
+const NORM_DECAY: f32 = 0.95;
+/// Partial sums of a norm. Their number is fixed, so that the vector width changes nothing.
+const NORM_LANES: usize = 16;
+
+/// How far one step goes.
+#[derive(Clone, Copy)]
+pub(super) struct Stride {
+    pub learning_rate: f32,
+    pub weight_decay: f32,
+}
+
+pub(super) struct Adam {
+    means: Vec<Dense>,
+    squares: Vec<Dense>,
+    steps: i32,
+    usual_norm: Option<f32>,
+}
+
+impl Adam {
+    pub(super) fn new(subnet: &Subnet) -> Result<Self> {
+        Ok(Self {
+            means: subnet.zeros_like()?,
+            squares: subnet.zeros_like()?,
+            steps: 0,
+            usual_norm: None,
+        })
+    }
+
+    /// Takes one step. A gradient that is not finite is passed over.
+    pub(super) fn step(&mut self, subnet: &mut Subnet, gradients: &[Dense], stride: Stride) {
+        Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                let norm = norm(gradients);
+                if norm.is_finite() && norm > 0.0 {
+                    let scale = self.clip(norm) / norm;
+                    self.update(subnet, gradients, scale, stride);
+                }
+            },
+        );
+    }
+
+    fn clip(&mut self, norm: f32) -> f32 {
+        let usual = self.usual_norm.unwrap_or(norm);
+        let clipped = norm.min(MAX_NORM_RATIO * usual);
+        self.usual_norm = Some(NORM_DECAY * usual + (1.0 - NORM_DECAY) * clipped);
+        clipped
+    }
+
+    #[inline(always)]
+    fn update(&mut self, subnet: &mut Subnet, gradients: &[Dense], scale: f32, stride: Stride) {
+        let Stride { learning_rate, weight_decay } = stride;
+        let decay = learning_rate * weight_decay;
+        self.steps = self.steps.saturating_add(1);
+        // The averages start at zero, and these undo that bias.
+        let square_correction = (1.0 - SQUARE_DECAY.powi(self.steps)).sqrt();
+        let rate = learning_rate * square_correction / (1.0 - MEAN_DECAY.powi(self.steps));
+        let epsilon = EPSILON * square_correction;
+
+        for (index, layer) in subnet.layers.iter_mut().enumerate() {
+            let averages = self.means[index].rows_mut().zip(self.squares[index].rows_mut());
+            for ((weights, gradients), (means, squares)) in
+                layer.rows_mut().zip(gradients[index].rows()).zip(averages)
+            {
+                let averages = means.iter_mut().zip(squares);
+                for ((weight, gradient), (mean, square)) in
+                    weights.iter_mut().zip(gradients).zip(averages)
+                {
+                    let gradient = scale * gradient + DENORMAL_GUARD;
+                    *mean += (1.0 - MEAN_DECAY) * (gradient - *mean);
+                    *square += (1.0 - SQUARE_DECAY) * (gradient * gradient - *square);
+                    *weight -= decay * *weight + rate * *mean / (square.sqrt() + epsilon);
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn norm(gradients: &[Dense]) -> f32 {
+    let mut sums = [0.0; NORM_LANES];
+    let mut rest = 0.0;
+    for layer in gradients {
+        for row in layer.rows() {
+            let (groups, tail) = row.as_chunks::<NORM_LANES>();
+            for group in groups {
+                for (sum, value) in sums.iter_mut().zip(group) {
+                    *sum += value * value;
+                }
+            }
+            rest += tail.iter().map(|value| value * value).sum::<f32>();
+        }
+    }
+    (sums.iter().sum::<f32>() + rest).sqrt()
+}

@@ -1,0 +1,120 @@
+//! The fused subnet as an operation that candle can differentiate.
+//!
+//! candle carries gradients between the layers. A subnet keeps its activations and their gradients
+//! on a tape, and the gradient of its weights is formed from the tapes afterwards, in the order of
+//! the points. That order is why threads cannot change a result.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use candle_core::{CpuStorage, CustomOp1, Device, Layout, Shape, Tensor};
+
+use crate::error::Result;
+use crate::flow::ops;
+use crate::flow::subnet::{Dense, Subnet};
+use crate::numerics::matrix::{Matrix, View};
+use crate::numerics::product::{Finish, Product, Start};
+
+/// What one subnet saw of one chunk. Its memory is reused from step to step.
+#[derive(Default)]
+struct Record {
+    /// `[inputs][points]`.
+    input: Vec<f32>,
+    /// Each layer's output.
+    activations: Vec<Matrix>,
+    /// The loss's gradient by each layer's output, before its ReLU.
+    deltas: Vec<Matrix>,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Tape(Arc<Mutex<Record>>);
+
+/// One subnet writing to one tape.
+pub(super) struct Recording {
+    pub subnet: Arc<Subnet>,
+    /// Each layer's weights with one row for each output, as the backward pass reads them.
+    pub transposes: Arc<Vec<Matrix>>,
+    pub tape: Tape,
+}
+
+impl Tape {
+    fn lock(&self) -> MutexGuard<'_, Record> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Sizes it for a chunk beforehand, where running out of memory is a plain error.
+    pub(super) fn prepare(&self, subnet: &Subnet, points: usize) -> Result<()> {
+        let Record { activations, deltas, .. } = &mut *self.lock();
+        for matrices in [activations, deltas] {
+            matrices.resize_with(subnet.layers.len(), Matrix::default);
+            for (matrix, layer) in matrices.iter_mut().zip(&subnet.layers) {
+                matrix.reshape(points, layer.outputs())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Adds this tape's share to the gradient of each layer, or starts it.
+    pub(super) fn add_gradients(&self, start: Start<'_>, gradients: &mut [Dense]) {
+        let record = self.lock();
+        let points = record.deltas[0].rows();
+        let hidden = record.activations.iter().map(|output| output.view().transposed());
+        let inputs = std::iter::once(View::of(&record.input, points)).chain(hidden);
+        for ((gradient, delta), input) in gradients.iter_mut().zip(&record.deltas).zip(inputs) {
+            let product =
+                |left| Product { start, left, right: delta.view(), finish: Finish::Nothing };
+            product(input).write(&mut gradient.weights);
+            product(View::ones(points)).write(&mut gradient.bias);
+        }
+    }
+}
+
+impl Recording {
+    /// From the gradient by the output to that by the input, both `[features][points]`.
+    fn backward(&self, output_gradient: &[f32]) -> Result<Vec<f32>> {
+        let points = output_gradient.len() / self.subnet.outputs();
+        let Record { activations, deltas, .. } = &mut *self.tape.lock();
+        let depth = self.transposes.len();
+        deltas[depth - 1].assign(View::of(output_gradient, points).transposed())?;
+
+        let mut input_gradient = Matrix::zeros(points, self.subnet.inputs())?;
+        for (index, transpose) in self.transposes.iter().enumerate().rev() {
+            let (earlier, later) = deltas.split_at_mut(index);
+            let (target, finish) = match earlier.last_mut() {
+                Some(delta) => (delta, Finish::Gate(&activations[index - 1])),
+                None => (&mut input_gradient, Finish::Nothing),
+            };
+            Product { start: Start::Zero, left: later[0].view(), right: transpose.view(), finish }
+                .write(target);
+        }
+        input_gradient.view().transposed().to_vec()
+    }
+}
+
+impl CustomOp1 for Recording {
+    fn name(&self) -> &'static str {
+        "subnet"
+    }
+
+    fn cpu_fwd(
+        &self,
+        storage: &CpuStorage,
+        layout: &Layout,
+    ) -> candle_core::Result<(CpuStorage, Shape)> {
+        let values = ops::values(storage, layout)?;
+        let Record { input, activations, .. } = &mut *self.tape.lock();
+        values.clone_into(input);
+        let output = self.subnet.apply(values, activations).map_err(candle_core::Error::wrap)?;
+        Ok((CpuStorage::F32(output), (self.subnet.outputs(), layout.dims()[1]).into()))
+    }
+
+    fn bwd(
+        &self,
+        input: &Tensor,
+        _output: &Tensor,
+        gradient: &Tensor,
+    ) -> candle_core::Result<Option<Tensor>> {
+        let values = ops::with_values(gradient, |values| self.backward(values))?;
+        let values = values.map_err(candle_core::Error::wrap)?;
+        Tensor::from_vec(values, input.shape(), &Device::Cpu).map(Some)
+    }
+}

@@ -1,0 +1,80 @@
+//! Engines, which turn an observation into a posterior.
+//!
+//! The engine here is amortised: a trained flow proposes, and importance sampling with the model
+//! makes the result exact. With w = L(theta) p(theta) / q(theta),
+//!
+//! ```text
+//! Z = mean of w        ELBO = mean of ln w <= ln Z
+//! ```
+
+mod adaptation;
+mod best_fit;
+mod conditioning;
+mod diagnosis;
+mod importance;
+mod options;
+mod proposer;
+
+use self::conditioning::Conditioning;
+use crate::error::{Result, ensure};
+use crate::flow::Flow;
+use crate::numerics::{Threads, memory};
+use crate::posterior::Posterior;
+use crate::problem::{Model, Observation};
+
+pub use options::RetrievalOptions;
+
+impl Flow {
+    /// The posterior for an observation, from a flow that was trained on noisy ones.
+    ///
+    /// With a model, the draws are corrected by importance sampling, and come with ln Z, the ELBO
+    /// and the model's derived values. Without, they are the network's own, and unverified.
+    pub fn posterior(
+        &self,
+        observation: &Observation,
+        model: Option<&dyn Model>,
+        options: &RetrievalOptions,
+        threads: Threads,
+    ) -> Result<Posterior> {
+        options.check()?;
+        let conditioning = Conditioning::new(self.description(), observation)?;
+        let mut posterior = match model {
+            Some(model) => importance::correct(self, &conditioning, model, options, threads)?,
+            None => self.uncorrected(&conditioning, options, threads)?,
+        };
+        if options.checkpoint.is_some() {
+            posterior
+                .remarks
+                .push("a trained flow keeps no checkpoint, so none was written".into());
+        }
+        Ok(posterior)
+    }
+
+    fn uncorrected(
+        &self,
+        conditioning: &Conditioning<'_>,
+        options: &RetrievalOptions,
+        threads: Threads,
+    ) -> Result<Posterior> {
+        ensure!(
+            conditioning.observation.is_independent_and_symmetric(),
+            Argument,
+            "model is missing, and the observation's errors are asymmetric or correlated; the \
+             network alone knows neither kind, so give the model"
+        );
+        let count = options.ess_or_default();
+        let (verdict, remarks) = diagnosis::without_model(conditioning);
+        Ok(Posterior {
+            columns: self.description().parameters.clone(),
+            dim: self.description().parameters.len(),
+            samples: self.sample(count, conditioning.condition.view(), options.seed, threads)?,
+            weights: memory::filled(count, (count as f64).recip(), "weights")?,
+            ess: count as f64,
+            evidence: None,
+            elbo: None,
+            model_calls: 0,
+            verdict,
+            remarks,
+        })
+    }
+}

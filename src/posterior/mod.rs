@@ -1,0 +1,217 @@
+//! Weighted samples, with the evidence and a verdict. Every engine returns this one type.
+
+mod report;
+mod verdict;
+mod weights;
+
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2};
+use rand::Rng;
+use rand::seq::SliceRandom;
+
+use crate::error::{Error, Result, ensure, ensure_shape};
+use crate::numerics::memory;
+use crate::numerics::random::{self, Purpose};
+use crate::problem::{Quantity, list_names};
+
+pub use verdict::Verdict;
+pub use weights::Estimate;
+pub(crate) use weights::WeightSums;
+
+/// The result of a retrieval. Its `Display` is a table of quantiles with the diagnostics.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Posterior {
+    pub(crate) columns: Vec<Quantity>,
+    pub(crate) dim: usize,
+    /// At least one row, and none that the model rejected.
+    pub(crate) samples: Array2<f64>,
+    pub(crate) weights: Vec<f64>,
+    pub(crate) ess: f64,
+    pub(crate) evidence: Option<Estimate>,
+    pub(crate) elbo: Option<Estimate>,
+    pub(crate) model_calls: usize,
+    pub(crate) verdict: Verdict,
+    /// The reason for the verdict, and then anything else that the user should know.
+    pub(crate) remarks: Vec<String>,
+}
+
+impl Posterior {
+    /// The parameters, and then the model's derived values if there was a model.
+    pub fn columns(&self) -> &[Quantity] {
+        &self.columns
+    }
+
+    /// The number of parameters, which are the first columns.
+    pub fn dim(&self) -> usize {
+        self.dim
+    }
+
+    /// The index of the column with this name.
+    pub fn column(&self, name: &str) -> Result<usize> {
+        let index = self.columns.iter().position(|column| column.name == name);
+        index.ok_or_else(|| {
+            let hint = if self.model_calls == 0 { " (derived columns need a model)" } else { "" };
+            let choices = list_names(&self.columns);
+            Error::Argument(format!("name is \"{name}\"; the columns are {choices}{hint}"))
+        })
+    }
+
+    /// One draw a row. They mean nothing without [`Self::weights`].
+    pub fn samples(&self) -> ArrayView2<'_, f64> {
+        self.samples.view()
+    }
+
+    /// One for each draw. They add up to one.
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// The effective sample size.
+    pub fn ess(&self) -> f64 {
+        self.ess
+    }
+
+    /// ln Z, the log of the prior's mean of the normalised likelihood.
+    pub fn evidence(&self) -> Result<Estimate> {
+        self.evidence.ok_or_else(|| needs_model("ln Z"))
+    }
+
+    /// The mean log weight of the flow's own draws, a lower bound on ln Z.
+    pub fn elbo(&self) -> Result<Estimate> {
+        self.elbo.ok_or_else(|| needs_model("the ELBO"))
+    }
+
+    /// How many points the model evaluated.
+    pub fn model_calls(&self) -> usize {
+        self.model_calls
+    }
+
+    /// Whether the result can be trusted.
+    pub fn verdict(&self) -> Verdict {
+        self.verdict
+    }
+
+    /// The verdict in words, with its reason and any remedy.
+    pub fn explanation(&self) -> String {
+        format!("{}: {}", self.verdict, self.remarks.join("; "))
+    }
+
+    /// A column's weighted quantiles. Each draw stands at the middle of its weight.
+    pub fn quantiles(&self, column: usize, levels: &[f64]) -> Result<Vec<f64>> {
+        let values = self.values(column)?;
+        for (index, level) in levels.iter().enumerate() {
+            ensure!(
+                (0.0..=1.0).contains(level),
+                Argument,
+                "levels[{index}] is {level:?}; a level is a fraction from 0 to 1"
+            );
+        }
+        let pairs = values.iter().copied().zip(self.weights.iter().copied());
+        let mut knots = memory::collected(pairs, "quantiles")?;
+        knots.sort_unstable_by(|first, second| first.0.total_cmp(&second.0));
+        let mut below = 0.0;
+        for (_, weight) in &mut knots {
+            (below, *weight) = (below + *weight, below + 0.5 * *weight);
+        }
+
+        let interpolate = |&level: &f64| {
+            let above = knots.partition_point(|&(_, knot)| knot < level);
+            let (low, low_level) = knots[above.saturating_sub(1)];
+            let (high, high_level) = knots[above.min(knots.len() - 1)];
+            if low == high {
+                return low;
+            }
+            low + (high - low) * (level - low_level) / (high_level - low_level)
+        };
+        memory::collected(levels.iter().map(interpolate), "quantiles")
+    }
+
+    /// A column's weighted mean and standard deviation.
+    pub fn moments(&self, column: usize) -> Result<(f64, f64)> {
+        let values = self.values(column)?;
+        let weighted = || values.iter().zip(&self.weights);
+        let mean: f64 = weighted().map(|(value, weight)| weight * value).sum();
+        let variance: f64 = weighted().map(|(value, weight)| weight * (value - mean).powi(2)).sum();
+        Ok((mean, variance.sqrt()))
+    }
+
+    /// `count` equally weighted draws in random order, by systematic resampling.
+    pub fn resample(&self, count: usize, seed: u64) -> Result<Array2<f64>> {
+        let mut draws = memory::zeros(count, self.columns.len(), "draws")?;
+        self.resample_into(seed, draws.view_mut())?;
+        Ok(draws)
+    }
+
+    /// As [`Self::resample`], into the caller's array.
+    pub fn resample_into(&self, seed: u64, mut draws: ArrayViewMut2<'_, f64>) -> Result<()> {
+        let count = draws.nrows();
+        ensure_shape("draws", draws.dim(), (count, self.columns.len()))?;
+        let stream = &mut random::stream(seed, Purpose::Resampling, 0);
+        let mut targets = memory::collected(0..count, "draws")?;
+        targets.shuffle(stream);
+
+        let offset: f64 = stream.random();
+        let (mut source, mut reached) = (0, self.weights[0]);
+        for (rank, target) in targets.into_iter().enumerate() {
+            while reached * (count as f64) < rank as f64 + offset && source + 1 < self.weights.len()
+            {
+                source += 1;
+                reached += self.weights[source];
+            }
+            draws.row_mut(target).assign(&self.samples.row(source));
+        }
+        Ok(())
+    }
+
+    fn values(&self, column: usize) -> Result<ArrayView1<'_, f64>> {
+        let count = self.columns.len();
+        ensure!(column < count, Argument, "column is {column}; it must be from 0 to {}", count - 1);
+        Ok(self.samples.column(column))
+    }
+}
+
+fn needs_model(what: &str) -> Error {
+    Error::Unavailable(format!("{what} needs the model; draw the posterior again with one"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A grid on [0, 1] with the density 2 x.
+    fn ramp() -> Posterior {
+        let count = 1000;
+        let samples = Array2::from_shape_fn((count, 1), |(row, _)| {
+            ((row * 7 % count) as f64 + 0.5) / count as f64
+        });
+        Posterior {
+            columns: vec![Quantity::new("x", "m")],
+            dim: 1,
+            weights: samples.iter().map(|x| 2.0 * x / count as f64).collect(),
+            samples,
+            ess: 750.0,
+            evidence: None,
+            elbo: None,
+            model_calls: 0,
+            verdict: Verdict::Unverified,
+            remarks: Vec::new(),
+        }
+    }
+
+    #[test]
+    fn summaries_match_the_closed_forms() {
+        let posterior = ramp();
+        let levels = [0.0, 0.01, 0.5, 0.9, 1.0];
+        for (quantile, level) in posterior.quantiles(0, &levels).unwrap().into_iter().zip(levels) {
+            assert!((quantile - level.sqrt()).abs() < 6e-4, "level {level}");
+        }
+        let (mean, sd) = posterior.moments(0).unwrap();
+        assert!((mean - 2.0 / 3.0).abs() < 1e-6 && (sd * sd - 1.0 / 18.0).abs() < 1e-6);
+    }
+
+    #[test]
+    fn any_part_of_a_resampling_follows_the_weights() {
+        let draws = ramp().resample(20_000, 3).unwrap();
+        assert!((draws.mean().unwrap() - 2.0 / 3.0).abs() < 1e-4);
+        assert!((draws.slice(ndarray::s![..2000, ..]).mean().unwrap() - 2.0 / 3.0).abs() < 0.02);
+    }
+}

@@ -1,0 +1,96 @@
+//! Importance weights, and what they say of the evidence.
+
+use crate::error::Result;
+use crate::numerics::memory;
+
+/// A Monte Carlo estimate.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Estimate {
+    /// The estimate itself.
+    pub value: f64,
+    /// Its standard error.
+    pub error: f64,
+}
+
+impl Estimate {
+    /// The mean of independent values. One value of minus infinity makes it that, with no error.
+    pub(crate) fn mean_of(values: impl Iterator<Item = f64> + Clone) -> Self {
+        let count = values.clone().count() as f64;
+        let value = values.clone().map(|value| value / count).sum::<f64>();
+        if !value.is_finite() {
+            return Self { value, error: 0.0 };
+        }
+        let squares: f64 = values.map(|other| (other - value).powi(2)).sum();
+        Self { value, error: (squares / (count * (count - 1.0))).sqrt() }
+    }
+}
+
+/// The sums that the ESS and the evidence need, kept relative to the largest weight.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct WeightSums {
+    count: usize,
+    ln_largest: f64,
+    sum: f64,
+    sum_of_squares: f64,
+}
+
+impl WeightSums {
+    pub(crate) fn of(ln_weights: impl Iterator<Item = f64> + Clone) -> Self {
+        let ln_largest = ln_weights.clone().fold(f64::MIN, f64::max);
+        let mut sums = Self { count: 0, ln_largest, sum: 0.0, sum_of_squares: 0.0 };
+        for ln_weight in ln_weights {
+            let weight = (ln_weight - ln_largest).exp();
+            sums.count += 1;
+            sums.sum += weight;
+            sums.sum_of_squares += weight * weight;
+        }
+        sums
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Kish's effective sample size, (sum w)^2 / sum w^2.
+    pub(crate) fn ess(&self) -> f64 {
+        if self.sum > 0.0 { self.sum.powi(2) / self.sum_of_squares } else { 0.0 }
+    }
+
+    /// The ESS per draw.
+    pub(crate) fn efficiency(&self) -> f64 {
+        self.ess() / self.count as f64
+    }
+
+    /// The log of the mean weight.
+    pub(crate) fn ln_evidence(&self) -> Estimate {
+        let count = self.count as f64;
+        Estimate {
+            value: self.ln_largest + (self.sum / count).ln(),
+            error: (self.ess().recip() - count.recip()).max(0.0).sqrt(),
+        }
+    }
+
+    /// These weights, scaled by the sum of all.
+    pub(crate) fn normalise(
+        &self,
+        ln_weights: impl ExactSizeIterator<Item = f64>,
+    ) -> Result<Vec<f64>> {
+        let weights = ln_weights.map(|ln_weight| (ln_weight - self.ln_largest).exp() / self.sum);
+        memory::collected(weights, "weights")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sums_survive_tiny_and_zero_weights() {
+        let ln_weights = [1.0_f64, 3.0, 0.0, 0.0].map(|weight| weight.ln() - 5000.0);
+        let sums = WeightSums::of(ln_weights.into_iter());
+        assert!((sums.ess() - 1.6).abs() < 1e-9);
+        assert!((sums.ln_evidence().value + 5000.0).abs() < 1e-9);
+        assert!((sums.ln_evidence().error - 0.375_f64.sqrt()).abs() < 1e-9);
+        assert_eq!(WeightSums::of([f64::NEG_INFINITY].into_iter()).ess(), 0.0);
+    }
+}

@@ -1,0 +1,88 @@
+use std::collections::BTreeMap;
+
+use exoflow::{Error, Flow, Threads};
+use ndarray::array;
+use rand::Rng;
+use safetensors::SafeTensors;
+
+use crate::common::*;
+
+/// Written by release 0.1. It must open, and mean the same, in every later one.
+const VERSION_1: &[u8] = include_bytes!("../data/flow_v1.safetensors");
+
+/// The file with a changed header, and a checksum that is right for it.
+fn with_header(from: &str, to: &str) -> Vec<u8> {
+    let (_, contents) = SafeTensors::read_metadata(VERSION_1).unwrap();
+    let header = &contents.metadata().as_ref().unwrap()["exoflow.flow"];
+    assert!(header.contains(from), "{from} is not in {header}");
+    let header = header.replacen(from, to, 1);
+
+    let mut tensors: BTreeMap<_, _> =
+        SafeTensors::deserialize(VERSION_1).unwrap().tensors().into_iter().collect();
+    tensors.remove("checksum");
+    weight_file(header, tensors)
+}
+
+#[test]
+fn version_1_opens_whole() {
+    let flow = Flow::from_bytes(VERSION_1).unwrap();
+    assert!(flow.to_bytes().unwrap() == VERSION_1);
+    let theta = array![[5.0, 0.1, 0.3, 0.2, 0.4, 0.5]];
+    let condition = array![[5.29, 1.82, 1.82, 2.51, 0.765, 0.10, 0.43, UNSEEN]];
+    let ln_q = flow.ln_density(theta.view(), condition.view(), Threads::ONE).unwrap()[0];
+    assert!((ln_q - 3.68636).abs() < 1e-4, "{ln_q}");
+}
+
+#[test]
+fn the_built_in_network_is_small_and_describes_itself() {
+    assert!(FLOW.to_bytes().unwrap().len() <= 3_000_000);
+    let description = FLOW.description();
+    assert_eq!(description.model_settings, exoflow::Model::settings(&*MODEL));
+    let [narrowest, widest] = description.noise.as_ref().unwrap().relative_errors;
+    assert!(narrowest <= 0.005 && widest >= 0.4);
+
+    let recipe =
+        exoflow::Config::parse(include_str!("../../data/interior.toml")).unwrap().trainer();
+    let record: toml::Table = description.training.parse().unwrap();
+    assert_eq!(record["network"].clone().try_into().as_ref(), Ok(&recipe.network));
+    assert_eq!(record["training"].clone().try_into().as_ref(), Ok(&recipe.options));
+}
+
+#[test]
+fn any_damage_is_refused_or_harmless() {
+    let stream = &mut seeded(1);
+    for trial in 0..3000 {
+        let mut bytes = VERSION_1.to_vec();
+        let place = stream.random_range(0..bytes.len());
+        match trial % 3 {
+            0 => bytes.truncate(place),
+            1 => bytes[place] ^= 1 << stream.random_range(0..8),
+            _ => bytes[place] = stream.random_range(b'0'..=b'9'),
+        }
+        match Flow::from_bytes(&bytes) {
+            Ok(flow) => assert!(flow.to_bytes().unwrap() == VERSION_1, "trial {trial}"),
+            Err(error) => assert!(matches!(error, Error::Format(_)), "trial {trial}: {error}"),
+        }
+    }
+}
+
+#[test]
+fn an_impossible_header_is_refused_with_its_cause() {
+    assert!(Flow::from_bytes(&with_header("m_tot", "mass")).is_ok());
+    for (from, to, cause) in [
+        ("\"version\":1", "\"version\":2,\"new\":0", "format version 2"),
+        ("\"split\":3", "\"split\":6", "impossible shape"),
+        ("\"split\":3", "\"split\":2", "lacks the F32 tensor"),
+        ("\"hidden\":[4]", "\"hidden\":[4000000000]", "impossible shape"),
+        ("\"clamp\":2.0", "\"clamp\":0.0", "impossible shape"),
+        ("\"upper\":15.0", "\"upper\":0.0", "bounds"),
+        ("\"index\":0", "\"index\":9", "cover each once"),
+        ("\"sd\":", "\"sd\":-", "scaling"),
+        ("\"missing\":[", "\"missing\":[0.5,", "noise"),
+        ("\"observables\":[", "\"observables\":[{\"name\":\"x\"},", "differ in number"),
+        (",{\"kind\":\"mixing\"}]", "]", "no layer uses"),
+    ] {
+        let error = Flow::from_bytes(&with_header(from, to)).err().unwrap();
+        assert!(matches!(&error, Error::Format(text) if text.contains(cause)), "{to}: {error}");
+    }
+}
