@@ -1,0 +1,59 @@
+CARGO ?= cargo
+PYTHON ?= python3
+CLANG_FORMAT ?= clang-format
+LIB_DIR = $(CURDIR)/target/release
+VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+
+.PHONY: demo library test validate bench lint generate retrain dist clean
+
+# Characterises K2-111 b from C.
+demo: target/examples/k2_111b
+	@$<
+
+library:
+	$(CARGO) build --release --locked --lib --target-dir target
+
+target/examples/%: examples/c/%.c library
+	@mkdir -p $(@D)
+	$(CC) -O2 -Iinclude $< -o $@ -L"$(LIB_DIR)" -Wl,-rpath,"$(LIB_DIR)" -lexoflow
+
+# Every suite, or those named in SUITES.
+test: library
+	@tests/run tests/suites $(SUITES)
+
+# The long checks, or those named in SUITES.
+validate: library
+	@tests/run tests/long $(SUITES)
+
+# PYTHON must have the packages of benches/requirements.txt.
+bench: target/examples/k2_111b
+	$(PYTHON) benches/run.py $(ROWS)
+
+lint:
+	$(CARGO) fmt --all --check
+	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	git ls-files "*.c" "*.cpp" "*.hpp" "tests/c/*.h" | xargs $(CLANG_FORMAT) --dry-run --Werror
+	$(PYTHON) -m ruff check benches
+	$(PYTHON) -m ruff format --check benches
+	$(PYTHON) -m mypy --config-file benches/mypy.ini benches
+
+# The header, the raw bindings and the symbol versions, from src/capi.
+generate:
+	$(CARGO) run --locked -p exoflow-generator
+
+# Replaces the built-in network, and builds the library with it.
+retrain: target/examples/train
+	$< data/interior.toml data/interior.safetensors
+	$(MAKE) library
+
+# The last commit with every crate that it needs, to build where there is no network.
+dist:
+	rm -rf target/dist && mkdir -p target/dist
+	git archive --prefix=exoflow-$(VERSION)/ HEAD | tar -x -C target/dist
+	cd target/dist/exoflow-$(VERSION) && mkdir -p .cargo && $(CARGO) vendor --locked >.cargo/vendor \
+		&& mv .cargo/vendor .cargo/config.toml
+	tar -czf target/exoflow-$(VERSION).tar.gz -C target/dist exoflow-$(VERSION)
+	rm -rf target/dist
+
+clean:
+	rm -rf target build

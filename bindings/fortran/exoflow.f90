@@ -1,0 +1,1458 @@
+! exoflow for Fortran 2008: derived types over the C API, which exoflow.h documents.
+! Compile exoflow_c.f90 first.
+!
+! - A batch has one point in each column. Arrays are real32 or real64, and may be sections.
+! - Each procedure ends in the optional stat and errmsg. A failure never stops the program: it sets
+!   those, and gives NaN, -1 or empty text.
+! - Every variable that was made or assigned is freed by its own free, which may be repeated.
+module exoflow
+  use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_double, c_f_pointer, c_funloc, &
+      c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr
+  use, intrinsic :: iso_fortran_env, only: int8, int64, real32, real64
+  use exoflow_c
+  implicit none
+  private
+
+  public :: EXOFLOW_OK, EXOFLOW_INVALID_ARGUMENT, EXOFLOW_INVALID_CONFIG, EXOFLOW_IO_ERROR, &
+      EXOFLOW_INVALID_FILE, EXOFLOW_OUT_OF_MEMORY, EXOFLOW_UNAVAILABLE, EXOFLOW_NUMERICAL_ERROR, &
+      EXOFLOW_INTERNAL_ERROR
+  public :: EXOFLOW_TRUSTED, EXOFLOW_UNVERIFIED, EXOFLOW_NOT_CONVERGED, EXOFLOW_MISFIT, &
+      EXOFLOW_OUT_OF_RANGE, EXOFLOW_INCOMPLETE
+  public :: EXOFLOW_PARAMETERS, EXOFLOW_OBSERVABLES, EXOFLOW_DERIVED, EXOFLOW_PROFILE, &
+      EXOFLOW_CONDITIONS, EXOFLOW_COLUMNS
+  public :: EXOFLOW_VERSION_NUMBER, exoflow_version, exoflow_message, exoflow_progress
+
+  ! Made from its bits, since arithmetic that gives it would trap.
+  real(real64), parameter :: not_a_number = transfer(int(z'7FF8000000000000', int64), 1.0_real64)
+
+  !> Enough for most texts, so that they take one call.
+  integer(int64), parameter :: first_text_room = 2048
+
+  type, abstract :: holder
+    !> For the module exoflow_c. It is null until the object is made, and once it is freed.
+    type(c_ptr) :: handle = c_null_ptr
+    !> What the last assignment replaced. In a(2:3) = a(1:2), a later element still needs it.
+    type(c_ptr), private :: displaced = c_null_ptr
+  contains
+    procedure(free_holder), deferred :: free
+  end type holder
+
+  !> Options, as TOML.
+  type, extends(holder), public :: exoflow_config
+  contains
+    procedure :: create => config_create
+    procedure :: load => config_load
+    procedure :: update => config_update
+    procedure :: free => config_free
+    generic :: assignment(=) => config_assign
+    procedure, private :: config_assign
+  end type exoflow_config
+
+  !> A forward model.
+  type, extends(holder), public :: exoflow_model
+  contains
+    procedure :: create => model_create
+    procedure :: names => model_names
+    procedure :: units => model_units
+    procedure :: free => model_free
+    generic :: evaluate => model_evaluate, model_evaluate_32, model_evaluate_point, &
+        model_evaluate_point_32
+    generic :: rejection => model_rejection, model_rejection_32
+    generic :: profile => model_profile, model_profile_32
+    generic :: sample_prior => model_sample_prior, model_sample_prior_32
+    generic :: assignment(=) => model_assign
+    procedure, private :: model_evaluate, model_evaluate_32, model_evaluate_point, &
+        model_evaluate_point_32, model_rejection, model_rejection_32, model_profile, &
+        model_profile_32, model_sample_prior, model_sample_prior_32, model_assign
+  end type exoflow_model
+
+  !> Measured values with independent, asymmetric or correlated Gaussian errors.
+  type, extends(holder), public :: exoflow_observation
+  contains
+    procedure :: free => observation_free
+    generic :: create => observation_independent, observation_independent_32, &
+        observation_asymmetric, observation_asymmetric_32, observation_correlated, &
+        observation_correlated_32
+    generic :: ln_likelihood => observation_ln_likelihood, observation_ln_likelihood_32
+    generic :: assignment(=) => observation_assign
+    procedure, private :: observation_independent, observation_independent_32, &
+        observation_asymmetric, observation_asymmetric_32, observation_correlated, &
+        observation_correlated_32, observation_ln_likelihood, observation_ln_likelihood_32, &
+        observation_assign
+  end type exoflow_observation
+
+  !> Weighted draws, with the evidence and a verdict.
+  type, extends(holder), public :: exoflow_posterior
+  contains
+    procedure :: shape => posterior_shape
+    procedure :: names => posterior_names
+    procedure :: units => posterior_units
+    procedure :: column => posterior_column
+    procedure :: model_calls => posterior_model_calls
+    procedure :: verdict => posterior_verdict
+    procedure :: explanation => posterior_explanation
+    procedure :: report => posterior_report
+    procedure :: free => posterior_free
+    generic :: quantiles => posterior_quantiles, posterior_quantiles_32
+    generic :: moments => posterior_moments, posterior_moments_32
+    generic :: samples => posterior_samples, posterior_samples_32
+    generic :: resample => posterior_resample, posterior_resample_32
+    generic :: evidence => posterior_evidence, posterior_evidence_32
+    generic :: elbo => posterior_elbo, posterior_elbo_32
+    generic :: ess => posterior_ess, posterior_ess_32
+    generic :: assignment(=) => posterior_assign
+    procedure, private :: posterior_quantiles, posterior_quantiles_32, posterior_moments, &
+        posterior_moments_32, posterior_samples, posterior_samples_32, posterior_resample, &
+        posterior_resample_32, posterior_evidence, posterior_evidence_32, posterior_elbo, &
+        posterior_elbo_32, posterior_ess, posterior_ess_32, posterior_assign
+  end type exoflow_posterior
+
+  !> A trained network.
+  type, extends(holder), public :: exoflow_flow
+  contains
+    procedure :: builtin => flow_builtin
+    procedure :: load => flow_load
+    procedure :: from_bytes => flow_from_bytes
+    procedure :: save => flow_save
+    procedure :: names => flow_names
+    procedure :: units => flow_units
+    procedure :: description => flow_description
+    procedure :: posterior => flow_posterior
+    procedure :: free => flow_free
+    generic :: train => flow_train, flow_train_32, flow_train_on_model
+    generic :: ranges => flow_ranges, flow_ranges_32
+    generic :: sample => flow_sample, flow_sample_32
+    generic :: ln_density => flow_ln_density, flow_ln_density_32
+    generic :: forward => flow_forward, flow_forward_32
+    generic :: inverse => flow_inverse, flow_inverse_32
+    generic :: assignment(=) => flow_assign
+    procedure, private :: flow_train, flow_train_32, flow_train_on_model, flow_ranges, &
+        flow_ranges_32, flow_sample, flow_sample_32, flow_ln_density, flow_ln_density_32, &
+        flow_forward, flow_forward_32, flow_inverse, flow_inverse_32, flow_assign
+  end type exoflow_flow
+
+  !> Receives a text from C, and grows until it fits.
+  type :: text_buffer
+    character(:, kind=c_char), allocatable :: chars
+    integer(int64) :: room = 0, length = first_text_room
+    integer(c_int32_t) :: status = EXOFLOW_OK
+  end type text_buffer
+
+  !> Carries a Fortran procedure through C.
+  type :: reporter
+    procedure(exoflow_progress), pointer, nopass :: progress => null()
+  end type reporter
+
+  abstract interface
+    !> Called after each epoch of training. False ends it, with the best weights so far.
+    logical function exoflow_progress(epoch, training_loss, validation_loss)
+      import :: real64
+      integer, intent(in) :: epoch
+      real(real64), intent(in) :: training_loss, validation_loss
+    end function exoflow_progress
+
+    impure elemental subroutine free_holder(self)
+      import :: holder
+      class(holder), intent(inout) :: self
+    end subroutine free_holder
+  end interface
+
+contains
+
+  ! --- What all types share -----------------------------------------------------------------------
+
+  !> The message of this thread's last failure.
+  subroutine exoflow_message(message)
+    character(:), allocatable, intent(out) :: message
+    type(text_buffer) :: text
+
+    do while (wants_more(text))
+      text%length = exoflow_last_error(text%chars, text%room)
+    end do
+    call take(text, message)
+  end subroutine exoflow_message
+
+  subroutine finish(status, stat, errmsg)
+    integer(c_int32_t), intent(in) :: status
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(:), allocatable :: message
+
+    if (present(stat)) stat = status
+    if (status /= EXOFLOW_OK .and. present(errmsg)) then
+      call exoflow_message(message)
+      errmsg = message
+    end if
+  end subroutine finish
+
+  !> Puts a new object in place of the old. If making it failed, a caller who gave stat keeps the
+  !> old one; any other would take it for the new.
+  subroutine adopt(self, made, status, stat, errmsg)
+    class(holder), intent(inout) :: self
+    type(c_ptr), intent(in) :: made
+    integer(c_int32_t), intent(in) :: status
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    if (status == EXOFLOW_OK .or. .not. present(stat)) then
+      call self%free()
+      self%handle = made
+    end if
+    call finish(status, stat, errmsg)
+  end subroutine adopt
+
+  subroutine share(self, source, copy)
+    class(holder), intent(inout) :: self
+    type(c_ptr), value :: source
+    procedure(exoflow_model_copy) :: copy
+    type(c_ptr) :: made, old
+
+    made = c_null_ptr
+    if (c_associated(source)) call finish(copy(source, made))
+    old = self%handle
+    self%handle = c_null_ptr
+    call self%free()
+    self%handle = made
+    self%displaced = old
+  end subroutine share
+
+  subroutine release(self, free)
+    class(holder), intent(inout) :: self
+    procedure(exoflow_model_free) :: free
+
+    call free(self%handle)
+    call free(self%displaced)
+    self%handle = c_null_ptr
+    self%displaced = c_null_ptr
+  end subroutine release
+
+  !> To the C API a null config means the defaults, so a freed one is refused first.
+  integer(c_int32_t) function handle_of_config(config, handle) result(status)
+    type(exoflow_config), intent(in), optional :: config
+    type(c_ptr), intent(out) :: handle
+
+    handle = c_null_ptr
+    status = EXOFLOW_OK
+    if (.not. present(config)) return
+    handle = config%handle
+    if (.not. c_associated(handle)) status = exoflow_config_copy(c_null_ptr, handle)
+  end function handle_of_config
+
+  integer(c_int32_t) function check_len(name, length, expected) result(status)
+    character(*), intent(in) :: name
+    integer, intent(in) :: length
+    integer(int64), intent(in) :: expected
+
+    status = exoflow_check_extent(name//c_null_char, int(length, int64), expected)
+  end function check_len
+
+  !> Unless status has already failed, checks that an array's points have a group's length.
+  subroutine check_points(status, name, length, handle, group, count_group)
+    integer(c_int32_t), intent(inout) :: status
+    character(*), intent(in) :: name
+    integer, intent(in) :: length
+    type(c_ptr), intent(in) :: handle
+    integer(c_int32_t), intent(in) :: group
+    procedure(exoflow_model_count) :: count_group
+    integer(int64) :: expected
+
+    expected = 0
+    if (status == EXOFLOW_OK) status = count_group(handle, group, expected)
+    if (status == EXOFLOW_OK) status = check_len(name, length, expected)
+  end subroutine check_points
+
+  logical function wants_more(text)
+    type(text_buffer), intent(inout) :: text
+
+    wants_more = text%status == EXOFLOW_OK .and. text%length >= text%room
+    if (wants_more) then
+      text%room = text%length + 1
+      text%chars = repeat(' ', text%room)
+    end if
+  end function wants_more
+
+  subroutine take(text, string)
+    type(text_buffer), intent(in) :: text
+    character(:), allocatable, intent(out) :: string
+
+    string = ''
+    if (text%status == EXOFLOW_OK) string = text%chars(:text%length)
+  end subroutine take
+
+  !> The blank-padded names or units of a group.
+  subroutine list_labels(handle, group, count_group, get_label, labels, stat, errmsg)
+    type(c_ptr), intent(in) :: handle
+    integer(c_int32_t), intent(in) :: group
+    procedure(exoflow_model_count) :: count_group
+    procedure(exoflow_model_name) :: get_label
+    character(*), allocatable, intent(out) :: labels(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(len(labels) + 1, kind=c_char) :: buffer
+    integer(int64) :: count, index, length
+    integer(c_int32_t) :: status
+
+    count = 0
+    length = 0
+    status = count_group(handle, group, count)
+    allocate(labels(count))
+    do index = 1, count
+      status = get_label(handle, group, index - 1, buffer, len(buffer, int64), length)
+      labels(index) = buffer(:scan(buffer, c_null_char) - 1)
+    end do
+    call finish(status, stat, errmsg)
+  end subroutine list_labels
+
+  integer(c_int32_t) function report_epoch(listener, epoch, training_loss, validation_loss) &
+      result(reply) bind(c, name='')
+    type(c_ptr), value :: listener
+    integer(c_int64_t), value :: epoch
+    real(c_double), value :: training_loss, validation_loss
+    type(reporter), pointer :: carried
+
+    reply = 0
+    call c_f_pointer(listener, carried)
+    if (.not. associated(carried%progress)) return
+    if (.not. carried%progress(int(epoch), training_loss, validation_loss)) reply = 1
+  end function report_epoch
+
+  ! --- Config -------------------------------------------------------------------------------------
+
+  !> From TOML text. Separate its lines with new_line('a'), or give each one to update.
+  subroutine config_create(self, toml, stat, errmsg)
+    class(exoflow_config), intent(inout) :: self
+    character(*), intent(in) :: toml
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_config_new(trim(toml)//c_null_char, made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine config_create
+
+  subroutine config_load(self, path, stat, errmsg)
+    class(exoflow_config), intent(inout) :: self
+    character(*), intent(in) :: path
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_config_load(trim(path)//c_null_char, made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine config_load
+
+  !> Sets the keys that toml gives, such as 'retrieval.seed = 2', and keeps the others.
+  subroutine config_update(self, toml, stat, errmsg)
+    class(exoflow_config), intent(inout) :: self
+    character(*), intent(in) :: toml
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call finish(exoflow_config_update(self%handle, trim(toml)//c_null_char), stat, errmsg)
+  end subroutine config_update
+
+  impure elemental subroutine config_free(self)
+    class(exoflow_config), intent(inout) :: self
+
+    call release(self, exoflow_config_free)
+  end subroutine config_free
+
+  impure elemental subroutine config_assign(self, other)
+    class(exoflow_config), intent(inout) :: self
+    type(exoflow_config), intent(in) :: other
+
+    call share(self, other%handle, exoflow_config_copy)
+  end subroutine config_assign
+
+  ! --- Model --------------------------------------------------------------------------------------
+
+  subroutine model_create(self, config, stat, errmsg)
+    class(exoflow_model), intent(inout) :: self
+    type(exoflow_config), intent(in) :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_model_new(config%handle, made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine model_create
+
+  subroutine model_names(self, group, names, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    integer(c_int32_t), intent(in) :: group
+    character(*), allocatable, intent(out) :: names(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call list_labels(self%handle, group, exoflow_model_count, exoflow_model_name, names, stat, &
+        errmsg)
+  end subroutine model_names
+
+  subroutine model_units(self, group, units, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    integer(c_int32_t), intent(in) :: group
+    character(*), allocatable, intent(out) :: units(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call list_labels(self%handle, group, exoflow_model_count, exoflow_model_unit, units, stat, &
+        errmsg)
+  end subroutine model_units
+
+  !> An unphysical point gives a column of NaN and no error; rejection says why.
+  subroutine model_evaluate(self, theta, y, derived, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real64), intent(in) :: theta(:, :)
+    real(real64), intent(out) :: y(:, :)
+    real(real64), intent(out), optional :: derived(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: status
+
+    status = EXOFLOW_OK
+    call check_points(status, 'theta', size(theta, 1), self%handle, EXOFLOW_PARAMETERS, &
+        exoflow_model_count)
+    call check_points(status, 'y', size(y, 1), self%handle, EXOFLOW_OBSERVABLES, &
+        exoflow_model_count)
+    if (present(derived)) then
+      call check_points(status, 'derived', size(derived, 1), self%handle, EXOFLOW_DERIVED, &
+          exoflow_model_count)
+      if (status == EXOFLOW_OK) then
+        status = exoflow_model_evaluate_derived(self%handle, theta, size(theta, kind=int64), y, &
+            size(y, kind=int64), derived, size(derived, kind=int64))
+      end if
+      if (status /= EXOFLOW_OK) derived = not_a_number
+    else if (status == EXOFLOW_OK) then
+      status = exoflow_model_evaluate(self%handle, theta, size(theta, kind=int64), y, size(y, &
+          kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) y = not_a_number
+  end subroutine model_evaluate
+
+  subroutine model_evaluate_point(self, theta, y, derived, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real64), intent(in) :: theta(:)
+    real(real64), intent(out) :: y(:)
+    real(real64), intent(out), optional :: derived(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: y_batch(:, :), derived_batch(:, :)
+
+    allocate(y_batch(size(y), 1))
+    if (present(derived)) allocate(derived_batch(size(derived), 1))
+    call model_evaluate(self, reshape(theta, [size(theta), 1]), y_batch, derived_batch, stat, &
+        errmsg)
+    y = y_batch(:, 1)
+    if (present(derived)) derived = derived_batch(:, 1)
+  end subroutine model_evaluate_point
+
+  !> The reason is empty if the point is fine.
+  subroutine model_rejection(self, theta, reason, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real64), intent(in) :: theta(:)
+    character(:), allocatable, intent(out) :: reason
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(text_buffer) :: text
+
+    do while (wants_more(text))
+      text%status = exoflow_model_rejection(self%handle, theta, size(theta, kind=int64), &
+          text%chars, text%room, text%length)
+    end do
+    call take(text, reason)
+    call finish(text%status, stat, errmsg)
+  end subroutine model_rejection
+
+  !> Each column of profile gets one level, from the centre out.
+  subroutine model_profile(self, theta, profile, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real64), intent(in) :: theta(:)
+    real(real64), intent(out) :: profile(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: status
+
+    status = EXOFLOW_OK
+    call check_points(status, 'profile', size(profile, 1), self%handle, EXOFLOW_PROFILE, &
+        exoflow_model_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_model_profile(self%handle, theta, size(theta, kind=int64), profile, &
+          size(profile, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) profile = not_a_number
+  end subroutine model_profile
+
+  subroutine model_sample_prior(self, seed, theta, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    integer, intent(in) :: seed
+    real(real64), intent(out) :: theta(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: status
+
+    status = EXOFLOW_OK
+    call check_points(status, 'theta', size(theta, 1), self%handle, EXOFLOW_PARAMETERS, &
+        exoflow_model_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_model_sample_prior(self%handle, int(seed, int64), theta, size(theta, &
+          kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) theta = not_a_number
+  end subroutine model_sample_prior
+
+  impure elemental subroutine model_free(self)
+    class(exoflow_model), intent(inout) :: self
+
+    call release(self, exoflow_model_free)
+  end subroutine model_free
+
+  impure elemental subroutine model_assign(self, other)
+    class(exoflow_model), intent(inout) :: self
+    type(exoflow_model), intent(in) :: other
+
+    call share(self, other%handle, exoflow_model_copy)
+  end subroutine model_assign
+
+  ! --- Observation --------------------------------------------------------------------------------
+
+  !> A sigma of ieee_value(sigma, ieee_positive_inf) means that the value was not observed.
+  subroutine observation_independent(self, y, sigma, stat, errmsg)
+    class(exoflow_observation), intent(inout) :: self
+    real(real64), intent(in) :: y(:), sigma(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = check_len('sigma', size(sigma, 1), size(y, kind=int64))
+    if (status == EXOFLOW_OK) then
+      status = exoflow_observation_new(y, sigma, size(y, kind=int64), made)
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine observation_independent
+
+  subroutine observation_asymmetric(self, y, sigma_minus, sigma_plus, stat, errmsg)
+    class(exoflow_observation), intent(inout) :: self
+    real(real64), intent(in) :: y(:), sigma_minus(:), sigma_plus(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = check_len('sigma_minus', size(sigma_minus, 1), size(y, kind=int64))
+    if (status == EXOFLOW_OK) then
+      status = check_len('sigma_plus', size(sigma_plus, 1), size(y, kind=int64))
+    end if
+    if (status == EXOFLOW_OK) then
+      status = exoflow_observation_asymmetric(y, sigma_minus, sigma_plus, size(y, kind=int64), made)
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine observation_asymmetric
+
+  subroutine observation_correlated(self, y, covariance, stat, errmsg)
+    class(exoflow_observation), intent(inout) :: self
+    real(real64), intent(in) :: y(:), covariance(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = check_len('covariance', size(covariance, 1), size(y, kind=int64))
+    if (status == EXOFLOW_OK) then
+      status = exoflow_observation_correlated(y, size(y, kind=int64), covariance, &
+          size(covariance, kind=int64), made)
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine observation_correlated
+
+  subroutine observation_ln_likelihood(self, y, ln_likelihood, stat, errmsg)
+    class(exoflow_observation), intent(in) :: self
+    real(real64), intent(in) :: y(:, :)
+    real(real64), intent(out) :: ln_likelihood(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: count
+    integer(c_int32_t) :: status
+
+    count = 0
+    status = exoflow_observation_count(self%handle, count)
+    if (status == EXOFLOW_OK) status = check_len('y', size(y, 1), count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_observation_ln_likelihood(self%handle, y, size(y, kind=int64), &
+          ln_likelihood, size(ln_likelihood, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) ln_likelihood = not_a_number
+  end subroutine observation_ln_likelihood
+
+  impure elemental subroutine observation_free(self)
+    class(exoflow_observation), intent(inout) :: self
+
+    call release(self, exoflow_observation_free)
+  end subroutine observation_free
+
+  impure elemental subroutine observation_assign(self, other)
+    class(exoflow_observation), intent(inout) :: self
+    type(exoflow_observation), intent(in) :: other
+
+    call share(self, other%handle, exoflow_observation_copy)
+  end subroutine observation_assign
+
+  ! --- Posterior ----------------------------------------------------------------------------------
+
+  !> The shape of samples is (columns, draws).
+  subroutine posterior_shape(self, draws, columns, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    integer, intent(out) :: draws, columns
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: counts(2)
+
+    counts = -1
+    call finish(exoflow_posterior_shape(self%handle, counts(1), counts(2)), stat, errmsg)
+    draws = int(counts(1))
+    columns = int(counts(2))
+  end subroutine posterior_shape
+
+  subroutine posterior_names(self, group, names, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    integer(c_int32_t), intent(in) :: group
+    character(*), allocatable, intent(out) :: names(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call list_labels(self%handle, group, exoflow_posterior_count, exoflow_posterior_name, names, &
+        stat, errmsg)
+  end subroutine posterior_names
+
+  subroutine posterior_units(self, group, units, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    integer(c_int32_t), intent(in) :: group
+    character(*), allocatable, intent(out) :: units(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call list_labels(self%handle, group, exoflow_posterior_count, exoflow_posterior_unit, units, &
+        stat, errmsg)
+  end subroutine posterior_units
+
+  !> Where a quantity stands in each draw, counted from 1.
+  subroutine posterior_column(self, name, column, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    integer, intent(out) :: column
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: from_zero
+
+    from_zero = -2
+    call finish(exoflow_posterior_column(self%handle, trim(name)//c_null_char, from_zero), stat, &
+        errmsg)
+    column = int(from_zero) + 1
+  end subroutine posterior_column
+
+  subroutine posterior_quantiles(self, name, levels, values, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real64), intent(in) :: levels(:)
+    real(real64), intent(out) :: values(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: column
+    integer(c_int32_t) :: status
+
+    column = 0
+    status = exoflow_posterior_column(self%handle, trim(name)//c_null_char, column)
+    if (status == EXOFLOW_OK) status = check_len('values', size(values), size(levels, kind=int64))
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_quantiles(self%handle, column, levels, size(levels, &
+          kind=int64), values)
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) values = not_a_number
+  end subroutine posterior_quantiles
+
+  subroutine posterior_moments(self, name, mean, sd, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real64), intent(out) :: mean, sd
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: column
+    integer(c_int32_t) :: status
+
+    mean = not_a_number
+    sd = not_a_number
+    column = 0
+    status = exoflow_posterior_column(self%handle, trim(name)//c_null_char, column)
+    if (status == EXOFLOW_OK) status = exoflow_posterior_moments(self%handle, column, mean, sd)
+    call finish(status, stat, errmsg)
+  end subroutine posterior_moments
+
+  !> All draws with their weights; shape gives the sizes.
+  subroutine posterior_samples(self, samples, weights, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real64), intent(out) :: samples(:, :), weights(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: status
+
+    status = EXOFLOW_OK
+    call check_points(status, 'samples', size(samples, 1), self%handle, EXOFLOW_COLUMNS, &
+        exoflow_posterior_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_samples(self%handle, samples, size(samples, kind=int64))
+    end if
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_weights(self%handle, weights, size(weights, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) samples = not_a_number
+    if (status /= EXOFLOW_OK) weights = not_a_number
+  end subroutine posterior_samples
+
+  !> Any number of equally weighted draws.
+  subroutine posterior_resample(self, seed, draws, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    integer, intent(in) :: seed
+    real(real64), intent(out) :: draws(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: status
+
+    status = EXOFLOW_OK
+    call check_points(status, 'draws', size(draws, 1), self%handle, EXOFLOW_COLUMNS, &
+        exoflow_posterior_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_resample(self%handle, int(seed, int64), draws, size(draws, &
+          kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) draws = not_a_number
+  end subroutine posterior_resample
+
+  subroutine posterior_evidence(self, ln_z, error, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real64), intent(out) :: ln_z, error
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    ln_z = not_a_number
+    error = not_a_number
+    call finish(exoflow_posterior_evidence(self%handle, ln_z, error), stat, errmsg)
+  end subroutine posterior_evidence
+
+  subroutine posterior_elbo(self, elbo, error, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real64), intent(out) :: elbo, error
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    elbo = not_a_number
+    error = not_a_number
+    call finish(exoflow_posterior_elbo(self%handle, elbo, error), stat, errmsg)
+  end subroutine posterior_elbo
+
+  subroutine posterior_ess(self, ess, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real64), intent(out) :: ess
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    ess = not_a_number
+    call finish(exoflow_posterior_ess(self%handle, ess), stat, errmsg)
+  end subroutine posterior_ess
+
+  subroutine posterior_model_calls(self, calls, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    integer(int64), intent(out) :: calls
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    calls = -1
+    call finish(exoflow_posterior_model_calls(self%handle, calls), stat, errmsg)
+  end subroutine posterior_model_calls
+
+  !> EXOFLOW_TRUSTED, or a reason for doubt.
+  subroutine posterior_verdict(self, verdict, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    integer, intent(out) :: verdict
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: code
+
+    code = -1
+    call finish(exoflow_posterior_verdict(self%handle, code), stat, errmsg)
+    verdict = code
+  end subroutine posterior_verdict
+
+  !> The verdict in words, with its reason and any remedy.
+  subroutine posterior_explanation(self, explanation, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(:), allocatable, intent(out) :: explanation
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(text_buffer) :: text
+
+    do while (wants_more(text))
+      text%status = exoflow_posterior_explanation(self%handle, text%chars, text%room, text%length)
+    end do
+    call take(text, explanation)
+    call finish(text%status, stat, errmsg)
+  end subroutine posterior_explanation
+
+  !> A table of quantiles with the diagnostics, to print with the format '(a)'.
+  subroutine posterior_report(self, report, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(:), allocatable, intent(out) :: report
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(text_buffer) :: text
+
+    do while (wants_more(text))
+      text%status = exoflow_posterior_report(self%handle, text%chars, text%room, text%length)
+    end do
+    call take(text, report)
+    call finish(text%status, stat, errmsg)
+  end subroutine posterior_report
+
+  impure elemental subroutine posterior_free(self)
+    class(exoflow_posterior), intent(inout) :: self
+
+    call release(self, exoflow_posterior_free)
+  end subroutine posterior_free
+
+  impure elemental subroutine posterior_assign(self, other)
+    class(exoflow_posterior), intent(inout) :: self
+    type(exoflow_posterior), intent(in) :: other
+
+    call share(self, other%handle, exoflow_posterior_copy)
+  end subroutine posterior_assign
+
+  ! --- Flow ---------------------------------------------------------------------------------------
+
+  subroutine flow_builtin(self, name, stat, errmsg)
+    class(exoflow_flow), intent(inout) :: self
+    character(*), intent(in) :: name
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_flow_builtin(trim(name)//c_null_char, made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine flow_builtin
+
+  subroutine flow_load(self, path, stat, errmsg)
+    class(exoflow_flow), intent(inout) :: self
+    character(*), intent(in) :: path
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_flow_load(trim(path)//c_null_char, made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine flow_load
+
+  !> From the contents of a weight file.
+  subroutine flow_from_bytes(self, bytes, stat, errmsg)
+    class(exoflow_flow), intent(inout) :: self
+    integer(int8), intent(in), contiguous, target :: bytes(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made, first
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    first = c_null_ptr
+    if (size(bytes) > 0) first = c_loc(bytes(1))
+    status = exoflow_flow_from_bytes(first, size(bytes, kind=int64), made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine flow_from_bytes
+
+  subroutine flow_save(self, path, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    character(*), intent(in) :: path
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call finish(exoflow_flow_save(self%handle, trim(path)//c_null_char), stat, errmsg)
+  end subroutine flow_save
+
+  !> Trains on the columns of theta, conditioned on those of the exact y.
+  subroutine flow_train(self, theta, y, config, progress, stat, errmsg)
+    class(exoflow_flow), intent(inout) :: self
+    real(real64), intent(in) :: theta(:, :), y(:, :)
+    type(exoflow_config), intent(in), optional :: config
+    procedure(exoflow_progress), optional :: progress
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(reporter), target :: listener
+    type(c_ptr) :: made, options
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    if (present(progress)) listener%progress => progress
+    status = handle_of_config(config, options)
+    if (status == EXOFLOW_OK) then
+      status = check_len('transpose(y)', size(y, 2), size(theta, 2, int64))
+    end if
+    if (status == EXOFLOW_OK) then
+      status = exoflow_flow_train(options, theta, size(theta, kind=int64), y, size(y, &
+          kind=int64), size(theta, 2, int64), c_funloc(report_epoch), c_loc(listener), made)
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine flow_train
+
+  !> Trains on noisy simulations of a model, for posterior.
+  subroutine flow_train_on_model(self, model, config, progress, stat, errmsg)
+    class(exoflow_flow), intent(inout) :: self
+    type(exoflow_model), intent(in) :: model
+    type(exoflow_config), intent(in), optional :: config
+    procedure(exoflow_progress), optional :: progress
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(reporter), target :: listener
+    type(c_ptr) :: made, options
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    if (present(progress)) listener%progress => progress
+    status = handle_of_config(config, options)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_flow_train_on_model(model%handle, options, c_funloc(report_epoch), &
+          c_loc(listener), made)
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine flow_train_on_model
+
+  subroutine flow_names(self, group, names, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    integer(c_int32_t), intent(in) :: group
+    character(*), allocatable, intent(out) :: names(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call list_labels(self%handle, group, exoflow_flow_count, exoflow_flow_name, names, stat, errmsg)
+  end subroutine flow_names
+
+  subroutine flow_units(self, group, units, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    integer(c_int32_t), intent(in) :: group
+    character(*), allocatable, intent(out) :: units(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call list_labels(self%handle, group, exoflow_flow_count, exoflow_flow_unit, units, stat, errmsg)
+  end subroutine flow_units
+
+  !> The training range of each parameter, or of each observable.
+  subroutine flow_ranges(self, group, lower, upper, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    integer(c_int32_t), intent(in) :: group
+    real(real64), intent(out) :: lower(:), upper(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer :: index
+    integer(c_int32_t) :: status
+
+    status = EXOFLOW_OK
+    call check_points(status, 'lower', size(lower, 1), self%handle, group, exoflow_flow_count)
+    call check_points(status, 'upper', size(upper, 1), self%handle, group, exoflow_flow_count)
+    do index = 1, size(lower)
+      if (status /= EXOFLOW_OK) exit
+      status = exoflow_flow_range(self%handle, group, index - 1_int64, lower(index), upper(index))
+    end do
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) lower = not_a_number
+    if (status /= EXOFLOW_OK) upper = not_a_number
+  end subroutine flow_ranges
+
+  !> All that the weight file says of the flow, as JSON.
+  subroutine flow_description(self, description, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    character(:), allocatable, intent(out) :: description
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(text_buffer) :: text
+
+    do while (wants_more(text))
+      text%status = exoflow_flow_description(self%handle, text%chars, text%room, text%length)
+    end do
+    call take(text, description)
+    call finish(text%status, stat, errmsg)
+  end subroutine flow_description
+
+  !> With a model the posterior is corrected, and has an evidence. Without, it is unverified.
+  subroutine flow_posterior(self, observation, posterior, model, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    type(exoflow_observation), intent(in) :: observation
+    type(exoflow_posterior), intent(inout) :: posterior
+    type(exoflow_model), intent(in), optional :: model
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made, corrector, options
+    integer(int64) :: count
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    corrector = c_null_ptr
+    status = handle_of_config(config, options)
+    if (present(model) .and. status == EXOFLOW_OK) then
+      ! To the C API a null model means "no correction", so a freed one is refused first.
+      corrector = model%handle
+      status = exoflow_model_count(corrector, EXOFLOW_PARAMETERS, count)
+    end if
+    if (status == EXOFLOW_OK) then
+      status = exoflow_flow_posterior(self%handle, observation%handle, corrector, options, made)
+    end if
+    call adopt(posterior, made, status, stat, errmsg)
+  end subroutine flow_posterior
+
+  !> The network's own draws. Nothing checks them; posterior does.
+  subroutine flow_sample(self, condition, seed, theta, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real64), intent(in) :: condition(:)
+    integer, intent(in) :: seed
+    real(real64), intent(out) :: theta(:, :)
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: options
+    integer(c_int32_t) :: status
+
+    status = handle_of_config(config, options)
+    call check_points(status, 'condition', size(condition, 1), self%handle, EXOFLOW_CONDITIONS, &
+        exoflow_flow_count)
+    call check_points(status, 'theta', size(theta, 1), self%handle, EXOFLOW_PARAMETERS, &
+        exoflow_flow_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_flow_sample(self%handle, options, condition, size(condition, kind=int64), &
+          int(seed, int64), theta, size(theta, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) theta = not_a_number
+  end subroutine flow_sample
+
+  !> Here and below, condition has one column for all points, or one for each.
+  subroutine flow_ln_density(self, condition, theta, ln_density, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real64), intent(in) :: condition(:, :), theta(:, :)
+    real(real64), intent(out) :: ln_density(:)
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: options
+    integer(c_int32_t) :: status
+
+    status = handle_of_config(config, options)
+    call check_points(status, 'condition', size(condition, 1), self%handle, EXOFLOW_CONDITIONS, &
+        exoflow_flow_count)
+    call check_points(status, 'theta', size(theta, 1), self%handle, EXOFLOW_PARAMETERS, &
+        exoflow_flow_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_flow_ln_density(self%handle, options, condition, size(condition, &
+          kind=int64), theta, size(theta, kind=int64), ln_density, size(ln_density, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) ln_density = not_a_number
+  end subroutine flow_ln_density
+
+  subroutine flow_forward(self, condition, theta, z, ln_det, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real64), intent(in) :: condition(:, :), theta(:, :)
+    real(real64), intent(out) :: z(:, :), ln_det(:)
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: options
+    integer(c_int32_t) :: status
+
+    status = handle_of_config(config, options)
+    call check_points(status, 'condition', size(condition, 1), self%handle, EXOFLOW_CONDITIONS, &
+        exoflow_flow_count)
+    call check_points(status, 'theta', size(theta, 1), self%handle, EXOFLOW_PARAMETERS, &
+        exoflow_flow_count)
+    call check_points(status, 'z', size(z, 1), self%handle, EXOFLOW_PARAMETERS, exoflow_flow_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_flow_forward(self%handle, options, condition, size(condition, &
+          kind=int64), theta, size(theta, kind=int64), z, size(z, kind=int64), ln_det, &
+          size(ln_det, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) z = not_a_number
+    if (status /= EXOFLOW_OK) ln_det = not_a_number
+  end subroutine flow_forward
+
+  subroutine flow_inverse(self, condition, z, theta, ln_det, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real64), intent(in) :: condition(:, :), z(:, :)
+    real(real64), intent(out) :: theta(:, :), ln_det(:)
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: options
+    integer(c_int32_t) :: status
+
+    status = handle_of_config(config, options)
+    call check_points(status, 'condition', size(condition, 1), self%handle, EXOFLOW_CONDITIONS, &
+        exoflow_flow_count)
+    call check_points(status, 'z', size(z, 1), self%handle, EXOFLOW_PARAMETERS, exoflow_flow_count)
+    call check_points(status, 'theta', size(theta, 1), self%handle, EXOFLOW_PARAMETERS, &
+        exoflow_flow_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_flow_inverse(self%handle, options, condition, size(condition, &
+          kind=int64), z, size(z, kind=int64), theta, size(theta, kind=int64), ln_det, &
+          size(ln_det, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) theta = not_a_number
+    if (status /= EXOFLOW_OK) ln_det = not_a_number
+  end subroutine flow_inverse
+
+  impure elemental subroutine flow_free(self)
+    class(exoflow_flow), intent(inout) :: self
+
+    call release(self, exoflow_flow_free)
+  end subroutine flow_free
+
+  impure elemental subroutine flow_assign(self, other)
+    class(exoflow_flow), intent(inout) :: self
+    type(exoflow_flow), intent(in) :: other
+
+    call share(self, other%handle, exoflow_flow_copy)
+  end subroutine flow_assign
+
+  ! --- The same in single precision ---------------------------------------------------------------
+
+  !> Saturates where a plain conversion would overflow, and so trap. It compares bits, since
+  !> comparing a NaN would trap too.
+  elemental real(real32) function narrowed(value)
+    real(real64), intent(in) :: value
+    integer, parameter :: sign_bit = bit_size(0_int64) - 1
+    integer(int64), parameter :: largest_single = transfer(real(huge(1.0_real32), real64), 0_int64)
+    integer(int64), parameter :: largest_double = transfer(huge(1.0_real64), 0_int64)
+    integer(int64) :: bits, magnitude
+
+    bits = transfer(value, bits)
+    magnitude = ibclr(bits, sign_bit)
+    if (magnitude > largest_single .and. magnitude <= largest_double) then
+      bits = bits - magnitude + largest_single
+    end if
+    narrowed = real(transfer(bits, value), real32)
+  end function narrowed
+
+  subroutine model_evaluate_32(self, theta, y, derived, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real32), intent(in) :: theta(:, :)
+    real(real32), intent(out) :: y(:, :)
+    real(real32), intent(out), optional :: derived(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: y_64(:, :)
+    real(real64), allocatable :: derived_64(:, :)
+
+    allocate(y_64(size(y, 1), size(y, 2, int64)))
+    if (present(derived)) allocate(derived_64(size(derived, 1), size(derived, 2, int64)))
+    call model_evaluate(self, real(theta, real64), y_64, derived_64, stat, errmsg)
+    y = narrowed(y_64)
+    if (present(derived)) derived = narrowed(derived_64)
+  end subroutine model_evaluate_32
+
+  subroutine model_evaluate_point_32(self, theta, y, derived, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real32), intent(in) :: theta(:)
+    real(real32), intent(out) :: y(:)
+    real(real32), intent(out), optional :: derived(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: y_64(:)
+    real(real64), allocatable :: derived_64(:)
+
+    allocate(y_64(size(y, kind=int64)))
+    if (present(derived)) allocate(derived_64(size(derived, kind=int64)))
+    call model_evaluate_point(self, real(theta, real64), y_64, derived_64, stat, errmsg)
+    y = narrowed(y_64)
+    if (present(derived)) derived = narrowed(derived_64)
+  end subroutine model_evaluate_point_32
+
+  subroutine model_rejection_32(self, theta, reason, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real32), intent(in) :: theta(:)
+    character(:), allocatable, intent(out) :: reason
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call model_rejection(self, real(theta, real64), reason, stat, errmsg)
+  end subroutine model_rejection_32
+
+  subroutine model_profile_32(self, theta, profile, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real32), intent(in) :: theta(:)
+    real(real32), intent(out) :: profile(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: profile_64(:, :)
+
+    allocate(profile_64(size(profile, 1), size(profile, 2, int64)))
+    call model_profile(self, real(theta, real64), profile_64, stat, errmsg)
+    profile = narrowed(profile_64)
+  end subroutine model_profile_32
+
+  subroutine model_sample_prior_32(self, seed, theta, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    integer, intent(in) :: seed
+    real(real32), intent(out) :: theta(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: theta_64(:, :)
+
+    allocate(theta_64(size(theta, 1), size(theta, 2, int64)))
+    call model_sample_prior(self, seed, theta_64, stat, errmsg)
+    theta = narrowed(theta_64)
+  end subroutine model_sample_prior_32
+
+  subroutine observation_independent_32(self, y, sigma, stat, errmsg)
+    class(exoflow_observation), intent(inout) :: self
+    real(real32), intent(in) :: y(:), sigma(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call observation_independent(self, real(y, real64), real(sigma, real64), stat, errmsg)
+  end subroutine observation_independent_32
+
+  subroutine observation_asymmetric_32(self, y, sigma_minus, sigma_plus, stat, errmsg)
+    class(exoflow_observation), intent(inout) :: self
+    real(real32), intent(in) :: y(:), sigma_minus(:), sigma_plus(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call observation_asymmetric(self, real(y, real64), real(sigma_minus, real64), &
+        real(sigma_plus, real64), stat, errmsg)
+  end subroutine observation_asymmetric_32
+
+  subroutine observation_correlated_32(self, y, covariance, stat, errmsg)
+    class(exoflow_observation), intent(inout) :: self
+    real(real32), intent(in) :: y(:), covariance(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call observation_correlated(self, real(y, real64), real(covariance, real64), stat, errmsg)
+  end subroutine observation_correlated_32
+
+  subroutine observation_ln_likelihood_32(self, y, ln_likelihood, stat, errmsg)
+    class(exoflow_observation), intent(in) :: self
+    real(real32), intent(in) :: y(:, :)
+    real(real32), intent(out) :: ln_likelihood(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: ln_likelihood_64(:)
+
+    allocate(ln_likelihood_64(size(ln_likelihood, kind=int64)))
+    call observation_ln_likelihood(self, real(y, real64), ln_likelihood_64, stat, errmsg)
+    ln_likelihood = narrowed(ln_likelihood_64)
+  end subroutine observation_ln_likelihood_32
+
+  subroutine posterior_quantiles_32(self, name, levels, values, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real32), intent(in) :: levels(:)
+    real(real32), intent(out) :: values(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: values_64(:)
+
+    allocate(values_64(size(values, kind=int64)))
+    call posterior_quantiles(self, name, real(levels, real64), values_64, stat, errmsg)
+    values = narrowed(values_64)
+  end subroutine posterior_quantiles_32
+
+  subroutine posterior_moments_32(self, name, mean, sd, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real32), intent(out) :: mean, sd
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: mean_64
+    real(real64) :: sd_64
+
+    call posterior_moments(self, name, mean_64, sd_64, stat, errmsg)
+    mean = narrowed(mean_64)
+    sd = narrowed(sd_64)
+  end subroutine posterior_moments_32
+
+  subroutine posterior_samples_32(self, samples, weights, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real32), intent(out) :: samples(:, :), weights(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: samples_64(:, :)
+    real(real64), allocatable :: weights_64(:)
+
+    allocate(samples_64(size(samples, 1), size(samples, 2, int64)))
+    allocate(weights_64(size(weights, kind=int64)))
+    call posterior_samples(self, samples_64, weights_64, stat, errmsg)
+    samples = narrowed(samples_64)
+    weights = narrowed(weights_64)
+  end subroutine posterior_samples_32
+
+  subroutine posterior_resample_32(self, seed, draws, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    integer, intent(in) :: seed
+    real(real32), intent(out) :: draws(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: draws_64(:, :)
+
+    allocate(draws_64(size(draws, 1), size(draws, 2, int64)))
+    call posterior_resample(self, seed, draws_64, stat, errmsg)
+    draws = narrowed(draws_64)
+  end subroutine posterior_resample_32
+
+  subroutine posterior_evidence_32(self, ln_z, error, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real32), intent(out) :: ln_z, error
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: ln_z_64
+    real(real64) :: error_64
+
+    call posterior_evidence(self, ln_z_64, error_64, stat, errmsg)
+    ln_z = narrowed(ln_z_64)
+    error = narrowed(error_64)
+  end subroutine posterior_evidence_32
+
+  subroutine posterior_elbo_32(self, elbo, error, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real32), intent(out) :: elbo, error
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: elbo_64
+    real(real64) :: error_64
+
+    call posterior_elbo(self, elbo_64, error_64, stat, errmsg)
+    elbo = narrowed(elbo_64)
+    error = narrowed(error_64)
+  end subroutine posterior_elbo_32
+
+  subroutine posterior_ess_32(self, ess, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real32), intent(out) :: ess
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: ess_64
+
+    call posterior_ess(self, ess_64, stat, errmsg)
+    ess = narrowed(ess_64)
+  end subroutine posterior_ess_32
+
+  subroutine flow_train_32(self, theta, y, config, progress, stat, errmsg)
+    class(exoflow_flow), intent(inout) :: self
+    real(real32), intent(in) :: theta(:, :), y(:, :)
+    type(exoflow_config), intent(in), optional :: config
+    procedure(exoflow_progress), optional :: progress
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call flow_train(self, real(theta, real64), real(y, real64), config, progress, stat, errmsg)
+  end subroutine flow_train_32
+
+  subroutine flow_ranges_32(self, group, lower, upper, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    integer(c_int32_t), intent(in) :: group
+    real(real32), intent(out) :: lower(:), upper(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: lower_64(:)
+    real(real64), allocatable :: upper_64(:)
+
+    allocate(lower_64(size(lower, kind=int64)))
+    allocate(upper_64(size(upper, kind=int64)))
+    call flow_ranges(self, group, lower_64, upper_64, stat, errmsg)
+    lower = narrowed(lower_64)
+    upper = narrowed(upper_64)
+  end subroutine flow_ranges_32
+
+  subroutine flow_sample_32(self, condition, seed, theta, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real32), intent(in) :: condition(:)
+    integer, intent(in) :: seed
+    real(real32), intent(out) :: theta(:, :)
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: theta_64(:, :)
+
+    allocate(theta_64(size(theta, 1), size(theta, 2, int64)))
+    call flow_sample(self, real(condition, real64), seed, theta_64, config, stat, errmsg)
+    theta = narrowed(theta_64)
+  end subroutine flow_sample_32
+
+  subroutine flow_ln_density_32(self, condition, theta, ln_density, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real32), intent(in) :: condition(:, :), theta(:, :)
+    real(real32), intent(out) :: ln_density(:)
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: ln_density_64(:)
+
+    allocate(ln_density_64(size(ln_density, kind=int64)))
+    call flow_ln_density(self, real(condition, real64), real(theta, real64), ln_density_64, &
+        config, stat, errmsg)
+    ln_density = narrowed(ln_density_64)
+  end subroutine flow_ln_density_32
+
+  subroutine flow_forward_32(self, condition, theta, z, ln_det, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real32), intent(in) :: condition(:, :), theta(:, :)
+    real(real32), intent(out) :: z(:, :), ln_det(:)
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: z_64(:, :)
+    real(real64), allocatable :: ln_det_64(:)
+
+    allocate(z_64(size(z, 1), size(z, 2, int64)))
+    allocate(ln_det_64(size(ln_det, kind=int64)))
+    call flow_forward(self, real(condition, real64), real(theta, real64), z_64, ln_det_64, &
+        config, stat, errmsg)
+    z = narrowed(z_64)
+    ln_det = narrowed(ln_det_64)
+  end subroutine flow_forward_32
+
+  subroutine flow_inverse_32(self, condition, z, theta, ln_det, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real32), intent(in) :: condition(:, :), z(:, :)
+    real(real32), intent(out) :: theta(:, :), ln_det(:)
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: theta_64(:, :)
+    real(real64), allocatable :: ln_det_64(:)
+
+    allocate(theta_64(size(theta, 1), size(theta, 2, int64)))
+    allocate(ln_det_64(size(ln_det, kind=int64)))
+    call flow_inverse(self, real(condition, real64), real(z, real64), theta_64, ln_det_64, &
+        config, stat, errmsg)
+    theta = narrowed(theta_64)
+    ln_det = narrowed(ln_det_64)
+  end subroutine flow_inverse_32
+
+end module exoflow

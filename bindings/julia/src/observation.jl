@@ -1,0 +1,49 @@
+"""
+    Observation(y, sigma)
+    Observation(y, sigma_minus, sigma_plus)
+    Observation(y, covariance)
+
+Measured values with independent, asymmetric or correlated Gaussian errors. An error of `Inf` means
+"not observed".
+"""
+mutable struct Observation <: Handle{C.exoflow_observation}
+    pointer::Ptr{C.exoflow_observation}
+    Observation(pointer::Ptr{C.exoflow_observation}) = new(pointer)
+end
+
+const Values = AbstractVector{<:Real}
+
+function Observation(y::Values, sigma::Values)
+    errors = points("sigma", sigma, length(y))
+    return make(Observation, C.exoflow_observation_new, dense(y), errors, length(y))
+end
+
+function Observation(y::Values, sigma_minus::Values, sigma_plus::Values)
+    minus = points("sigma_minus", sigma_minus, length(y))
+    plus = points("sigma_plus", sigma_plus, length(y))
+    return make(Observation, C.exoflow_observation_asymmetric, dense(y), minus, plus, length(y))
+end
+
+function Observation(y::Values, covariance::AbstractMatrix{<:Real})
+    matrix = points("covariance", covariance, length(y))
+    arguments = (dense(y), length(y), matrix, length(matrix))
+    return make(Observation, C.exoflow_observation_correlated, arguments...)
+end
+
+Base.copy(observation::Observation) = make(Observation, C.exoflow_observation_copy, observation)
+free(pointer::Ptr{C.exoflow_observation}) = C.exoflow_observation_free(pointer)
+brief(observation::Observation) = "$(width(observation)) values"
+
+width(observation::Observation) = output(Int64, C.exoflow_observation_count, observation)
+
+"""
+    ln_likelihood(observation, y)
+
+The normalised log likelihood of one prediction, or of each column.
+"""
+function ln_likelihood(observation::Observation, y::Points)
+    input = points("y", y, width(observation))
+    arguments = (observation, input, length(input))
+    values = output_array((size(y, 2),), C.exoflow_observation_ln_likelihood, arguments...)
+    return per_point(y, values)
+end

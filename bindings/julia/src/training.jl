@@ -1,0 +1,51 @@
+"""
+    Exoflow.train(theta, y; config = nothing, progress = nothing)
+    Exoflow.train(model; config = nothing, progress = nothing)
+
+Train a [`Flow`](@ref) on the columns of `theta`, conditioned on those of the exact `y`; or on noisy
+simulations of a model, for [`posterior`](@ref).
+
+`progress(epoch, training_loss, validation_loss)` is called after each epoch, and ends the training
+by returning `false`. An exception in it ends the training too, and is thrown again.
+"""
+function train(
+    theta::AbstractMatrix{<:Real},
+    y::AbstractMatrix{<:Real};
+    config::OptionalConfig = nothing,
+    progress = nothing,
+)
+    count = size(theta, 2)
+    check(C.exoflow_check_extent("transpose(y)", size(y, 2), count))
+    arguments = (optional(config), dense(theta), length(theta), dense(y), length(y), count)
+    return trained(progress, C.exoflow_flow_train, arguments...)
+end
+
+function train(model::Model; config::OptionalConfig = nothing, progress = nothing)
+    return trained(progress, C.exoflow_flow_train_on_model, model, optional(config))
+end
+
+# Reaches the callback as its user data, since a closure cannot be a C function everywhere.
+mutable struct Reporter
+    progress::Any
+    failure::Any
+end
+
+function report(user_data::Ptr{Cvoid}, epoch::Int64, training::Float64, validation::Float64)::Int32
+    reporter = unsafe_pointer_to_objref(user_data)::Reporter
+    try
+        return reporter.progress(epoch, training, validation) === false
+    catch failure
+        reporter.failure = failure
+        return true
+    end
+end
+
+function trained(progress, call, arguments...)
+    reporter = Reporter(progress, nothing)
+    callback = isnothing(progress) ? C_NULL : C.@exoflow_epoch_callback(report)
+    flow = GC.@preserve reporter begin
+        make(Flow, call, arguments..., callback, pointer_from_objref(reporter))
+    end
+    isnothing(reporter.failure) || throw(reporter.failure)
+    return flow
+end

@@ -1,0 +1,70 @@
+using Exoflow
+using Test
+
+const EARTH = [1.0, 0.325, 0.0, 0.0, 0.423, 0.519]
+
+model = Model("model.kind = 'interior'")
+flow = builtin_flow("interior")
+planet = Observation([5.29, 1.82, 1.82, 2.51], [0.765, 0.10, 0.43, 0.74])
+
+@testset "Exoflow" begin
+    @test Exoflow.version() == pkgversion(Exoflow)
+
+    @testset "arrays" begin
+        y = evaluate(model, EARTH)
+        @test y isa Vector{Float64} && isapprox(y[2], 0.9833; atol = 2e-4)
+        @test evaluate(model, [EARTH EARTH]) == [y y]
+        @test evaluate(model, view([EARTH EARTH]', 1, :)) == y
+        @test evaluate(model, Float32.(EARTH)) ≈ y rtol = 1e-5
+        @test size(evaluate(model, zeros(6, 0))) == (4, 0)
+        @test ln_likelihood(planet, y) isa Float64
+        @test isnothing(rejection(model, EARTH))
+        @test all(isnan, evaluate(model, -EARTH))
+        @test_throws "it must have 6" evaluate(model, [EARTH EARTH]')
+        @test_throws ArgumentError names(model, :nonsense)
+    end
+
+    @testset "K2-111 b" begin
+        result = posterior(flow, planet; model)
+        @test verdict(result) == :trusted
+        @test quantiles(result, :w_vol, 0.5) ≈ 0.259 atol = 0.01
+        @test evidence(result).value ≈ -6.02 atol = 0.03
+        draws, weights = samples(result)
+        @test (draws * weights)[3] ≈ moments(result, "w_vol").mean
+        @test size(result, 1) == 14
+        @test quantiles.(result, [:w_core, :w_vol], 0.5)[2] == quantiles(result, :w_vol, 0.5)
+        @test occursin("ln Z", repr("text/plain", result))
+        @test occursin("trusted", repr(result))
+        @test verdict(posterior(flow, planet)) == :unverified
+        @test verdict(posterior(flow, Observation([5, 0.8, 1, 1], fill(0.02, 4)); model)) == :misfit
+    end
+
+    @testset "lifetimes" begin
+        first = builtin_flow("interior")
+        second, third = copy(first), deepcopy(first)
+        finalize(first)
+        finalize(first)
+        @test repr(first) == "Flow(finalised)"
+        @test_throws ExoflowError names(first)
+        @test names(second) == names(third) == names(model)
+
+        @test_throws ArgumentError Exoflow.Serialization.serialize(IOBuffer(), second)
+
+        gone = copy(model)
+        finalize(gone)
+        @test_throws "model is null" posterior(flow, planet; model = gone)
+
+        tasks = [Threads.@spawn (GC.gc(); posterior(copy(flow), planet; model)) for _ in 1:4]
+        @test allequal(evidence.(fetch.(tasks)))
+    end
+
+    @testset "an exception in a callback is thrown again" begin
+        config = Config("network.blocks = 1\ntraining.simulations = 100")
+        @test_throws DomainError Exoflow.train(model; config, progress = (_...) -> sqrt(-1))
+    end
+
+    @testset "everything exported has a docstring" begin
+        documented = [binding.var for binding in keys(Docs.meta(Exoflow))]
+        @test isempty(setdiff(names(Exoflow), documented))
+    end
+end

@@ -1,0 +1,66 @@
+/* A program of release 0.1, which is never edited. Its argument is the folder that it lies in. */
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "exoflow.h"
+
+#define CHECK(condition)                               \
+    if (!(condition)) {                                \
+        printf("line %d: %s\n", __LINE__, #condition); \
+        return 1;                                      \
+    }
+
+static int32_t count_epoch(void *epochs, int64_t epoch, double training, double validation) {
+    *(int64_t *)epochs = epoch;
+    return !(training < 100 && validation < 100);
+}
+
+int main(int argc, char **argv) {
+    const double earth[6] = {1.0, 0.325, 0.0, 0.0, 0.423, 0.519};
+    const double y[4] = {5.29, 1.82, 1.82, 2.51}, sigma[4] = {0.765, 0.10, 0.43, 0.74};
+    const double half = 0.5;
+    double predicted[4], median, ln_z, elbo, error, ess;
+    int64_t column, epochs = 0;
+    int32_t verdict;
+    char text[4096];
+    exoflow_config *config;
+    exoflow_model *model;
+    exoflow_flow *flow, *trained;
+    exoflow_observation *planet;
+    exoflow_posterior *posterior;
+
+    CHECK(argc == 2 && exoflow_version() >= EXOFLOW_VERSION_NUMBER);
+    snprintf(text, sizeof text, "%s/every_key.toml", argv[1]);
+    CHECK(exoflow_config_load(text, &config) == EXOFLOW_OK);
+    CHECK(exoflow_model_new(config, &model) == EXOFLOW_OK);
+    CHECK(exoflow_model_evaluate(model, earth, 6, predicted, 4) == EXOFLOW_OK);
+    CHECK(fabs(predicted[1] - 0.98327) < 2e-4);
+    CHECK(exoflow_model_evaluate(model, earth, 5, predicted, 4) == EXOFLOW_INVALID_ARGUMENT);
+    CHECK(exoflow_last_error(text, sizeof text) > 0 && strstr(text, "theta"));
+
+    CHECK(exoflow_flow_load("absent", &flow) == EXOFLOW_IO_ERROR);
+    CHECK(exoflow_flow_builtin("interior", &flow) == EXOFLOW_OK);
+    CHECK(exoflow_observation_new(y, sigma, 4, &planet) == EXOFLOW_OK);
+    CHECK(exoflow_flow_posterior(flow, planet, model, config, &posterior) == EXOFLOW_OK);
+    CHECK(exoflow_posterior_column(posterior, "r_core", &column) == EXOFLOW_OK && column == 11);
+    CHECK(exoflow_posterior_quantiles(posterior, column, &half, 1, &median) == EXOFLOW_OK);
+    CHECK(exoflow_posterior_evidence(posterior, &ln_z, &error) == EXOFLOW_OK);
+    CHECK(exoflow_posterior_elbo(posterior, &elbo, &error) == EXOFLOW_OK);
+    CHECK(exoflow_posterior_ess(posterior, &ess) == EXOFLOW_OK);
+    CHECK(exoflow_posterior_verdict(posterior, &verdict) == EXOFLOW_OK);
+    CHECK(fabs(median - 0.555) < 0.02 && fabs(ln_z + 6.02) < 0.05 && elbo < ln_z + 0.05);
+    CHECK(ess >= 5000 && verdict == EXOFLOW_TRUSTED);
+
+    CHECK(exoflow_flow_train_on_model(model, config, count_epoch, &epochs, &trained) == EXOFLOW_OK);
+    CHECK(epochs == 2);
+    CHECK(exoflow_config_update(config, "model.water_table = 'absent'") == EXOFLOW_OK);
+
+    exoflow_flow_free(trained);
+    exoflow_posterior_free(posterior);
+    exoflow_observation_free(planet);
+    exoflow_flow_free(flow);
+    exoflow_model_free(model);
+    exoflow_config_free(config);
+    return 0;
+}

@@ -1,0 +1,763 @@
+/* exoflow: Bayesian exoplanet retrieval with normalising flows. MIT or Apache-2.0.
+ * Generated from src/capi by `make generate`; do not edit.
+ *
+ * These rules hold for every function, and are not repeated below.
+ *
+ * Errors   A call that can fail returns an exoflow_status, and exoflow_last_error then gives the
+ *          argument, its value and the remedy. A failed call leaves every handle usable, and its
+ *          out_* arguments as they were. Nothing exits, aborts, unwinds or prints, unless the
+ *          process has no memory left even for a few kilobytes of bookkeeping.
+ *
+ * Handles  Each is made through an out_* argument, and freed once by its exoflow_TYPE_free, which
+ *          accepts null. No handle refers to another, so they may be freed in any order. All but
+ *          a config are immutable, and threads may share them.
+ *
+ * Arrays   The caller owns every array, and no call keeps one. A length counts elements, and an
+ *          index starts at 0. A point is contiguous: C's theta[n][dim] is Fortran's and Julia's
+ *          theta(dim, n). A pointer may be null only if its length is 0 or its comment says so.
+ *
+ * Text     Text is UTF-8. A function that gives text takes (buffer, buffer_len, out_len). It
+ *          copies as much as fits, with a NUL after it, and sets *out_len to the full length
+ *          without the NUL. out_len may be null; so may buffer, with a buffer_len of 0.
+ *
+ * Threads  None is started unless a config sets `threads`, and none outlives its call. A forked
+ *          child may go on using the library and its handles. One seed gives one answer at any
+ *          thread count.
+ *
+ * Floats   Floating-point traps are masked during a call. The caller's traps, flags and rounding
+ *          mode are as they were when it returns.
+ */
+
+#ifndef EXOFLOW_H
+#define EXOFLOW_H
+
+#include <stdint.h>
+
+/**
+ * The release that this header belongs to.
+ */
+#define EXOFLOW_VERSION_MAJOR 0
+
+/**
+ * Rises when functions are added.
+ */
+#define EXOFLOW_VERSION_MINOR 1
+
+/**
+ * Rises with fixes.
+ */
+#define EXOFLOW_VERSION_PATCH 0
+
+/**
+ * The same as one number: 1000000 * major + 1000 * minor + patch.
+ */
+#define EXOFLOW_VERSION_NUMBER 1000
+
+/**
+ * The number in the shared library's SONAME. It would rise only if a released function changed.
+ */
+#define EXOFLOW_ABI_VERSION 1
+
+/**
+ * A group of named columns: the inputs of a model, or what a flow draws.
+ */
+#define EXOFLOW_PARAMETERS 0
+
+/**
+ * A group of named columns: what a model predicts and an observation measures.
+ */
+#define EXOFLOW_OBSERVABLES 1
+
+/**
+ * A group of named columns: a model's further outputs.
+ */
+#define EXOFLOW_DERIVED 2
+
+/**
+ * A group of named columns: those of exoflow_model_profile.
+ */
+#define EXOFLOW_PROFILE 3
+
+/**
+ * A group of named columns: one condition of a flow.
+ */
+#define EXOFLOW_CONDITIONS 4
+
+/**
+ * A group of named columns: all those of a posterior.
+ */
+#define EXOFLOW_COLUMNS 5
+
+/**
+ * A verdict: the model corrected the posterior, and it passed every check. Any other verdict,
+ * including those that later releases add, is a reason not to publish it as it is.
+ */
+#define EXOFLOW_TRUSTED 0
+
+/**
+ * A verdict: the posterior is a network's approximation, which no model has checked.
+ */
+#define EXOFLOW_UNVERIFIED 1
+
+/**
+ * A verdict: the budget of model calls ended before there were enough draws.
+ */
+#define EXOFLOW_NOT_CONVERGED 2
+
+/**
+ * A verdict: the model cannot make this observation anywhere in its prior.
+ */
+#define EXOFLOW_MISFIT 3
+
+/**
+ * A verdict: the observation lies outside the prior's range or, with no model, the network's.
+ */
+#define EXOFLOW_OUT_OF_RANGE 4
+
+/**
+ * A verdict: the model could not solve a part of the posterior, which is therefore missing.
+ */
+#define EXOFLOW_INCOMPLETE 5
+
+/**
+ * Options, as TOML; docs/config.md lists the keys. Each call reads the keys that concern it, and
+ * keeps no reference to the config. Threads may share one while none updates it.
+ */
+typedef struct exoflow_config exoflow_config;
+
+/**
+ * A trained conditional invertible network, with its names, units, preprocessing and training
+ * range. It takes and gives values in the user's units.
+ *
+ * A `condition` holds one condition for all points, or one for each. For a flow that was trained
+ * on a model, such as "interior", a condition is the measured observables and then their sigmas.
+ * For one that was trained on arrays, it is a row of y.
+ */
+typedef struct exoflow_flow exoflow_flow;
+
+/**
+ * A forward model: it maps parameters to observables. The columns of kind = "interior" are
+ *
+ *   parameters   m_tot w_core w_vol x_s x_sio2 x_mgo
+ *   observables  m_tot r_tot si_fe mg_fe
+ *   derived      r_tot si_fe mg_fe w_mantle x_feo r_core d_mantle d_vol
+ *   profile      radius mass pressure temperature density layer
+ *
+ * Masses and radii are in Earth units (5.9722e24 kg, 6.371e6 m), and the rest is SI. w is a
+ * share of the mass, x a mole fraction, d a thickness, and si_fe and mg_fe are ratios of atoms.
+ */
+typedef struct exoflow_model exoflow_model;
+
+/**
+ * Measured values with Gaussian errors, in the order and units of a model's observables. An
+ * error of +infinity means "not observed", and the value beside it is then ignored.
+ */
+typedef struct exoflow_observation exoflow_observation;
+
+/**
+ * Weighted draws, with the evidence and a verdict. Its columns are the parameters in order, and
+ * then the model's derived values if it was drawn with a model.
+ */
+typedef struct exoflow_posterior exoflow_posterior;
+
+/**
+ * What a call that can fail returns: EXOFLOW_OK, or a code with a message in exoflow_last_error.
+ * Later releases may add codes.
+ */
+typedef int32_t exoflow_status;
+
+/**
+ * Called after each epoch of training, on the caller's thread and under its floating-point
+ * settings. It returns 0 to go on, or anything else to end with the best weights so far. It must
+ * return: no longjmp, and no exception.
+ */
+typedef int32_t (*exoflow_epoch_callback)(void *user_data,
+                                          int64_t epoch,
+                                          double training_loss,
+                                          double validation_loss);
+
+/**
+ * Success.
+ */
+#define EXOFLOW_OK 0
+
+/**
+ * A null, a wrong length, or a value that is not finite or out of range.
+ */
+#define EXOFLOW_INVALID_ARGUMENT 1
+
+/**
+ * The config is not TOML, has an unknown key, or has an impossible setting.
+ */
+#define EXOFLOW_INVALID_CONFIG 2
+
+/**
+ * A file could not be read or written.
+ */
+#define EXOFLOW_IO_ERROR 3
+
+/**
+ * A file is damaged, or is not of the expected format.
+ */
+#define EXOFLOW_INVALID_FILE 4
+
+/**
+ * The job needs more memory than can be had.
+ */
+#define EXOFLOW_OUT_OF_MEMORY 5
+
+/**
+ * The handle does not hold what was asked for.
+ */
+#define EXOFLOW_UNAVAILABLE 6
+
+/**
+ * A computation on valid input found no answer.
+ */
+#define EXOFLOW_NUMERICAL_ERROR 7
+
+/**
+ * A bug in exoflow, such as a caught panic.
+ */
+#define EXOFLOW_INTERNAL_ERROR 8
+
+#ifdef __cplusplus
+extern "C" {
+#endif // __cplusplus
+
+/**
+ * Returns the EXOFLOW_VERSION_NUMBER of the library that is running. Since 0.1.
+ */
+int32_t exoflow_version(void);
+
+/**
+ * Copies the message of this thread's last failure, NUL-terminated and cut to fit, and returns
+ * its full length without the NUL. A call that succeeds leaves the message as it was. `buffer`
+ * may be null. Since 0.1.
+ */
+int64_t exoflow_last_error(char *buffer, int64_t buffer_len);
+
+/**
+ * For bindings whose arrays have a shape, which a length alone does not check: fails unless the
+ * first dimension of the array called `name` has the `expected` extent. Since 0.1.
+ */
+exoflow_status exoflow_check_extent(const char *name, int64_t extent, int64_t expected);
+
+/**
+ * Panics inside the library on purpose, and so returns EXOFLOW_INTERNAL_ERROR. It lets a host
+ * check that it was linked so that a bug in exoflow cannot end it. Since 0.1.
+ */
+exoflow_status exoflow_test_panic(void);
+
+/**
+ * Makes a config from TOML text, which may be empty. An unknown key is refused. Relative paths
+ * in it start from the working directory of this moment. Since 0.1.
+ */
+exoflow_status exoflow_config_new(const char *toml, exoflow_config **out_config);
+
+/**
+ * Reads a config from a TOML file. Relative paths in it start from the file's folder. Since 0.1.
+ */
+exoflow_status exoflow_config_load(const char *path, exoflow_config **out_config);
+
+/**
+ * Sets the keys that `toml` gives, such as "retrieval.seed = 2", and keeps the others. Since 0.1.
+ */
+exoflow_status exoflow_config_update(exoflow_config *config, const char *toml);
+
+/**
+ * Makes an independent copy of a config. Since 0.1.
+ */
+exoflow_status exoflow_config_copy(const exoflow_config *config,
+                                   exoflow_config **out_config);
+
+/**
+ * Frees a config. Since 0.1.
+ */
+void exoflow_config_free(exoflow_config *config);
+
+/**
+ * Builds the model of the config's `[model]` table. Its batches use the config's `threads`.
+ * Since 0.1.
+ */
+exoflow_status exoflow_model_new(const exoflow_config *config,
+                                 exoflow_model **out_model);
+
+/**
+ * Gives the number of columns in a group: EXOFLOW_PARAMETERS, EXOFLOW_OBSERVABLES,
+ * EXOFLOW_DERIVED or EXOFLOW_PROFILE. Since 0.1.
+ */
+exoflow_status exoflow_model_count(const exoflow_model *model,
+                                   int32_t group,
+                                   int64_t *out_count);
+
+/**
+ * Gives the name of a group's column, as text. Since 0.1.
+ */
+exoflow_status exoflow_model_name(const exoflow_model *model,
+                                  int32_t group,
+                                  int64_t index,
+                                  char *buffer,
+                                  int64_t buffer_len,
+                                  int64_t *out_len);
+
+/**
+ * Gives the unit of a group's column, as text. It is empty for a pure number. Since 0.1.
+ */
+exoflow_status exoflow_model_unit(const exoflow_model *model,
+                                  int32_t group,
+                                  int64_t index,
+                                  char *buffer,
+                                  int64_t buffer_len,
+                                  int64_t *out_len);
+
+/**
+ * Evaluates `theta[n][parameters]` into `y[n][observables]`, for any n. Input that is not finite
+ * is an error. An unphysical point gives a row of NaN and EXOFLOW_OK, and
+ * exoflow_model_rejection says why. The arrays must not overlap. Since 0.1.
+ */
+exoflow_status exoflow_model_evaluate(const exoflow_model *model,
+                                      const double *theta,
+                                      int64_t theta_len,
+                                      double *y,
+                                      int64_t y_len);
+
+/**
+ * As exoflow_model_evaluate, and also fills `derived[n][derived columns]`. Since 0.1.
+ */
+exoflow_status exoflow_model_evaluate_derived(const exoflow_model *model,
+                                              const double *theta,
+                                              int64_t theta_len,
+                                              double *y,
+                                              int64_t y_len,
+                                              double *derived,
+                                              int64_t derived_len);
+
+/**
+ * Gives the reason why the one point `theta[parameters]` is unphysical, as text. It is empty if
+ * the point is fine. Since 0.1.
+ */
+exoflow_status exoflow_model_rejection(const exoflow_model *model,
+                                       const double *theta,
+                                       int64_t theta_len,
+                                       char *buffer,
+                                       int64_t buffer_len,
+                                       int64_t *out_len);
+
+/**
+ * Fills `profile[levels][profile columns]` for the one point `theta[parameters]`, with as many
+ * levels as fit: from 6 to 100000. They run from the centre out, and each layer has one on both
+ * of its boundaries. The column `layer` is 0 in the core, 1 in the mantle and 2 in water. It
+ * always uses the accurate solver. An unphysical point is an error. Since 0.1.
+ */
+exoflow_status exoflow_model_profile(const exoflow_model *model,
+                                     const double *theta,
+                                     int64_t theta_len,
+                                     double *profile,
+                                     int64_t profile_len);
+
+/**
+ * Fills `theta[n][parameters]` with draws from the model's own prior. Since 0.1.
+ */
+exoflow_status exoflow_model_sample_prior(const exoflow_model *model,
+                                          int64_t seed,
+                                          double *theta,
+                                          int64_t theta_len);
+
+/**
+ * Makes a second handle to the same model, to be freed on its own. No data is copied. Since 0.1.
+ */
+exoflow_status exoflow_model_copy(const exoflow_model *model,
+                                  exoflow_model **out_model);
+
+/**
+ * Frees a model. Since 0.1.
+ */
+void exoflow_model_free(exoflow_model *model);
+
+/**
+ * Makes an observation `y[len]` with independent errors `sigma[len]`. Since 0.1.
+ */
+exoflow_status exoflow_observation_new(const double *y,
+                                       const double *sigma,
+                                       int64_t len,
+                                       exoflow_observation **out_observation);
+
+/**
+ * Makes an observation with asymmetric errors, both positive: y - sigma_minus and y + sigma_plus
+ * are each one sigma from y. The likelihood is the continuous, normalised split normal. Each
+ * array has `len` elements. Since 0.1.
+ */
+exoflow_status exoflow_observation_asymmetric(const double *y,
+                                              const double *sigma_minus,
+                                              const double *sigma_plus,
+                                              int64_t len,
+                                              exoflow_observation **out_observation);
+
+/**
+ * Makes an observation `y[y_len]` with the symmetric, positive definite
+ * `covariance[y_len][y_len]`. The row and column of an infinite variance are ignored. Since 0.1.
+ */
+exoflow_status exoflow_observation_correlated(const double *y,
+                                              int64_t y_len,
+                                              const double *covariance,
+                                              int64_t covariance_len,
+                                              exoflow_observation **out_observation);
+
+/**
+ * Gives the number of values in the observation, observed or not. Since 0.1.
+ */
+exoflow_status exoflow_observation_count(const exoflow_observation *observation,
+                                         int64_t *out_count);
+
+/**
+ * Fills `ln_likelihood[n]` with the normalised log likelihood of each prediction in
+ * `y[n][observables]`. A row with a NaN gives -infinity. Since 0.1.
+ */
+exoflow_status exoflow_observation_ln_likelihood(const exoflow_observation *observation,
+                                                 const double *y,
+                                                 int64_t y_len,
+                                                 double *ln_likelihood,
+                                                 int64_t ln_likelihood_len);
+
+/**
+ * Makes a second handle to the same observation, to be freed on its own. No data is copied.
+ * Since 0.1.
+ */
+exoflow_status exoflow_observation_copy(const exoflow_observation *observation,
+                                        exoflow_observation **out_observation);
+
+/**
+ * Frees an observation. Since 0.1.
+ */
+void exoflow_observation_free(exoflow_observation *observation);
+
+/**
+ * Gives the number of draws and of columns. Since 0.1.
+ */
+exoflow_status exoflow_posterior_shape(const exoflow_posterior *posterior,
+                                       int64_t *out_draws,
+                                       int64_t *out_columns);
+
+/**
+ * Gives the number of columns in a group: EXOFLOW_COLUMNS, which is all of them,
+ * EXOFLOW_PARAMETERS or EXOFLOW_DERIVED. Since 0.1.
+ */
+exoflow_status exoflow_posterior_count(const exoflow_posterior *posterior,
+                                       int32_t group,
+                                       int64_t *out_count);
+
+/**
+ * Finds the column with this name. Since 0.1.
+ */
+exoflow_status exoflow_posterior_column(const exoflow_posterior *posterior,
+                                        const char *name,
+                                        int64_t *out_column);
+
+/**
+ * Gives the name of a group's column, as text. Since 0.1.
+ */
+exoflow_status exoflow_posterior_name(const exoflow_posterior *posterior,
+                                      int32_t group,
+                                      int64_t index,
+                                      char *buffer,
+                                      int64_t buffer_len,
+                                      int64_t *out_len);
+
+/**
+ * Gives the unit of a group's column, as text. It is empty for a pure number. Since 0.1.
+ */
+exoflow_status exoflow_posterior_unit(const exoflow_posterior *posterior,
+                                      int32_t group,
+                                      int64_t index,
+                                      char *buffer,
+                                      int64_t buffer_len,
+                                      int64_t *out_len);
+
+/**
+ * Writes the weighted quantiles of one column at `levels[len]`, each from 0 to 1, to
+ * `values[len]`. Since 0.1.
+ */
+exoflow_status exoflow_posterior_quantiles(const exoflow_posterior *posterior,
+                                           int64_t column,
+                                           const double *levels,
+                                           int64_t len,
+                                           double *values);
+
+/**
+ * Gives the weighted mean and standard deviation of one column. Since 0.1.
+ */
+exoflow_status exoflow_posterior_moments(const exoflow_posterior *posterior,
+                                         int64_t column,
+                                         double *out_mean,
+                                         double *out_sd);
+
+/**
+ * Copies all draws to `samples[draws][columns]`. They mean nothing without their weights; for
+ * equally weighted draws, use exoflow_posterior_resample. Since 0.1.
+ */
+exoflow_status exoflow_posterior_samples(const exoflow_posterior *posterior,
+                                         double *samples,
+                                         int64_t samples_len);
+
+/**
+ * Copies the weights, which add up to 1, to `weights[draws]`. Since 0.1.
+ */
+exoflow_status exoflow_posterior_weights(const exoflow_posterior *posterior,
+                                         double *weights,
+                                         int64_t weights_len);
+
+/**
+ * Fills `draws[n][columns]` with equally weighted draws in random order, for any n. Some repeat,
+ * and more so as n passes the ESS. Since 0.1.
+ */
+exoflow_status exoflow_posterior_resample(const exoflow_posterior *posterior,
+                                          int64_t seed,
+                                          double *draws,
+                                          int64_t draws_len);
+
+/**
+ * Gives ln Z, the log of the prior's mean of the normalised likelihood, and its standard error.
+ * EXOFLOW_UNAVAILABLE if the posterior was drawn without a model. Since 0.1.
+ */
+exoflow_status exoflow_posterior_evidence(const exoflow_posterior *posterior,
+                                          double *out_ln_z,
+                                          double *out_error);
+
+/**
+ * Gives the ELBO, the mean log weight of the flow's own draws, and its standard error. It is a
+ * lower bound on ln Z that measures the flow: compare models by ln Z. It is -infinity if the
+ * model rejected one of those draws. EXOFLOW_UNAVAILABLE if the posterior was drawn without a
+ * model. Since 0.1.
+ */
+exoflow_status exoflow_posterior_elbo(const exoflow_posterior *posterior,
+                                      double *out_elbo,
+                                      double *out_error);
+
+/**
+ * Gives the effective sample size, 1 / sum of squared weights. Since 0.1.
+ */
+exoflow_status exoflow_posterior_ess(const exoflow_posterior *posterior, double *out_ess);
+
+/**
+ * Gives the number of points that the model evaluated. Since 0.1.
+ */
+exoflow_status exoflow_posterior_model_calls(const exoflow_posterior *posterior,
+                                             int64_t *out_calls);
+
+/**
+ * Gives the verdict: EXOFLOW_TRUSTED (0), or a reason for doubt. Since 0.1.
+ */
+exoflow_status exoflow_posterior_verdict(const exoflow_posterior *posterior,
+                                         int32_t *out_verdict);
+
+/**
+ * Gives the verdict with its reason and any remedy, as one line of text. Since 0.1.
+ */
+exoflow_status exoflow_posterior_explanation(const exoflow_posterior *posterior,
+                                             char *buffer,
+                                             int64_t buffer_len,
+                                             int64_t *out_len);
+
+/**
+ * Gives a table of each column's quantiles, with ln Z, the ELBO, the ESS and the verdict, as
+ * lines of text for people to read. Its layout may change. Since 0.1.
+ */
+exoflow_status exoflow_posterior_report(const exoflow_posterior *posterior,
+                                        char *buffer,
+                                        int64_t buffer_len,
+                                        int64_t *out_len);
+
+/**
+ * Makes a second handle to the same posterior, to be freed on its own. No data is copied.
+ * Since 0.1.
+ */
+exoflow_status exoflow_posterior_copy(const exoflow_posterior *posterior,
+                                      exoflow_posterior **out_posterior);
+
+/**
+ * Frees a posterior. Since 0.1.
+ */
+void exoflow_posterior_free(exoflow_posterior *posterior);
+
+/**
+ * Loads a network that comes with the library. There is one, "interior". Since 0.1.
+ */
+exoflow_status exoflow_flow_builtin(const char *name, exoflow_flow **out_flow);
+
+/**
+ * Loads a weight file. Since 0.1.
+ */
+exoflow_status exoflow_flow_load(const char *path, exoflow_flow **out_flow);
+
+/**
+ * Loads the contents of a weight file from memory, as after one rank has read and broadcast it.
+ * The bytes are copied. Since 0.1.
+ */
+exoflow_status exoflow_flow_from_bytes(const void *bytes,
+                                       int64_t bytes_len,
+                                       exoflow_flow **out_flow);
+
+/**
+ * Writes a weight file. A file at `path` is replaced whole, or not at all. Since 0.1.
+ */
+exoflow_status exoflow_flow_save(const exoflow_flow *flow, const char *path);
+
+/**
+ * Gives the number of columns in a group: EXOFLOW_PARAMETERS, EXOFLOW_OBSERVABLES or
+ * EXOFLOW_CONDITIONS. Since 0.1.
+ */
+exoflow_status exoflow_flow_count(const exoflow_flow *flow,
+                                  int32_t group,
+                                  int64_t *out_count);
+
+/**
+ * Gives the name of a group's column, as text. Since 0.1.
+ */
+exoflow_status exoflow_flow_name(const exoflow_flow *flow,
+                                 int32_t group,
+                                 int64_t index,
+                                 char *buffer,
+                                 int64_t buffer_len,
+                                 int64_t *out_len);
+
+/**
+ * Gives the unit of a group's column, as text. It is empty for a pure number. Since 0.1.
+ */
+exoflow_status exoflow_flow_unit(const exoflow_flow *flow,
+                                 int32_t group,
+                                 int64_t index,
+                                 char *buffer,
+                                 int64_t buffer_len,
+                                 int64_t *out_len);
+
+/**
+ * Gives the training range of a column of EXOFLOW_PARAMETERS or EXOFLOW_OBSERVABLES. Since 0.1.
+ */
+exoflow_status exoflow_flow_range(const exoflow_flow *flow,
+                                  int32_t group,
+                                  int64_t index,
+                                  double *out_lower,
+                                  double *out_upper);
+
+/**
+ * Gives all that the weight file says of the flow, as JSON text: its prior, its noise, the model
+ * settings that it was trained for, and how it was trained. Since 0.1.
+ */
+exoflow_status exoflow_flow_description(const exoflow_flow *flow,
+                                        char *buffer,
+                                        int64_t buffer_len,
+                                        int64_t *out_len);
+
+/**
+ * Draws the posterior of an observation, from a flow that was trained on a model.
+ *
+ * With a model, the draws are corrected by importance sampling, and carry ln Z, the ELBO and the
+ * derived columns. With a null model they are the network's own, are marked as unverified, and
+ * need independent, symmetric errors. A doubtful result is not an error: read its verdict.
+ * `config` gives `[retrieval]` and `threads`, and may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_posterior(const exoflow_flow *flow,
+                                      const exoflow_observation *observation,
+                                      const exoflow_model *model,
+                                      const exoflow_config *config,
+                                      exoflow_posterior **out_posterior);
+
+/**
+ * Fills `theta[n][parameters]` with the network's own draws, for any n. Nothing checks them or
+ * their condition's range; exoflow_flow_posterior does. `config` gives `threads`, and may be
+ * null. Since 0.1.
+ */
+exoflow_status exoflow_flow_sample(const exoflow_flow *flow,
+                                   const exoflow_config *config,
+                                   const double *condition,
+                                   int64_t condition_len,
+                                   int64_t seed,
+                                   double *theta,
+                                   int64_t theta_len);
+
+/**
+ * Fills `ln_density[n]` with the log density of each point in `theta[n][parameters]`. It is
+ * -infinity outside the prior. `config` gives `threads`, and may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_ln_density(const exoflow_flow *flow,
+                                       const exoflow_config *config,
+                                       const double *condition,
+                                       int64_t condition_len,
+                                       const double *theta,
+                                       int64_t theta_len,
+                                       double *ln_density,
+                                       int64_t ln_density_len);
+
+/**
+ * Maps `theta[n][parameters]` to the latent `z[n][parameters]`, and fills `ln_det[n]` with
+ * ln |det dz/dtheta|. A point outside the prior gives a row of NaN and -infinity. `config` gives
+ * `threads`, and may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_forward(const exoflow_flow *flow,
+                                    const exoflow_config *config,
+                                    const double *condition,
+                                    int64_t condition_len,
+                                    const double *theta,
+                                    int64_t theta_len,
+                                    double *z,
+                                    int64_t z_len,
+                                    double *ln_det,
+                                    int64_t ln_det_len);
+
+/**
+ * Maps the latent `z[n][parameters]` to `theta[n][parameters]`, and fills `ln_det[n]` with
+ * ln |det dtheta/dz|. `config` gives `threads`, and may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_inverse(const exoflow_flow *flow,
+                                    const exoflow_config *config,
+                                    const double *condition,
+                                    int64_t condition_len,
+                                    const double *z,
+                                    int64_t z_len,
+                                    double *theta,
+                                    int64_t theta_len,
+                                    double *ln_det,
+                                    int64_t ln_det_len);
+
+/**
+ * Makes a second handle to the same flow, to be freed on its own. No data is copied. Since 0.1.
+ */
+exoflow_status exoflow_flow_copy(const exoflow_flow *flow, exoflow_flow **out_flow);
+
+/**
+ * Frees a flow. Since 0.1.
+ */
+void exoflow_flow_free(exoflow_flow *flow);
+
+/**
+ * Trains a flow on `theta[count][parameters]`, conditioned on the exact `y[count][observables]`.
+ * A `y_len` of 0 gives a flow with no condition. `config` gives `[network]`, `[training]` and
+ * `threads`. `config`, `progress` and `user_data` may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_train(const exoflow_config *config,
+                                  const double *theta,
+                                  int64_t theta_len,
+                                  const double *y,
+                                  int64_t y_len,
+                                  int64_t count,
+                                  exoflow_epoch_callback progress,
+                                  void *user_data,
+                                  exoflow_flow **out_flow);
+
+/**
+ * Simulates a model over its prior, and trains a flow on noisy measurements of the results, for
+ * exoflow_flow_posterior. `config` gives `[network]`, `[training]` and `threads`. `config`,
+ * `progress` and `user_data` may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_train_on_model(const exoflow_model *model,
+                                           const exoflow_config *config,
+                                           exoflow_epoch_callback progress,
+                                           void *user_data,
+                                           exoflow_flow **out_flow);
+
+#ifdef __cplusplus
+}  // extern "C"
+#endif  // __cplusplus
+
+#endif  /* EXOFLOW_H */

@@ -1,0 +1,65 @@
+/* No thread starts unless asked, threads change no result, and a forked child can go on. */
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "check.h"
+
+/* Far more points than the size at which candle would start its own pools. */
+enum { POINTS = 30000, HANG_SECONDS = 300 };
+
+static int threads_started = 0;
+
+/* Stands in front of the C library's function, so that even a short-lived thread is counted. */
+int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*start)(void *),
+                   void *argument) {
+    int (*real)(pthread_t *, const pthread_attr_t *, void *(*)(void *), void *);
+    *(void **)&real = dlsym(RTLD_NEXT, "pthread_create");
+    ++threads_started;
+    return real(thread, attributes, start, argument);
+}
+
+/* Evaluates, samples, trains and infers, and returns a number that depends on all of it. */
+static double work(Setup s) {
+    static double theta[6 * POINTS], y[4 * POINTS];
+    exoflow_flow *trained;
+    double draw[6];
+    OK(exoflow_flow_sample(s.flow, s.config, K2_111B_CONDITION, 8, 1, theta, LEN(theta)));
+    OK(exoflow_model_evaluate(s.model, theta, LEN(theta), y, LEN(y)));
+    OK(exoflow_flow_train(s.config, theta, LEN(theta), y, LEN(y), POINTS, NULL, NULL, &trained));
+    OK(exoflow_flow_sample(trained, s.config, K2_111B, 4, 1, draw, 6));
+    exoflow_flow_free(trained);
+    return ln_z_of(s) + y[LEN(y) - 3] + draw[0];
+}
+
+static void check_in_child(Setup setup, double expected) {
+    int status;
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(HANG_SECONDS);
+        _exit(work(setup) != expected);
+    }
+    CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 0);
+}
+
+#define WIDE_TRAINING                                 \
+    "network = { blocks = 1, hidden = [512, 512] }\n" \
+    "training = { epochs = 1, batch_size = 16384 }\n"
+
+int main(void) {
+    const Setup serial = set_up(INTERIOR WIDE_TRAINING);
+    const double expected = work(serial);
+    CHECK(threads_started == 0);
+    check_in_child(serial, expected);
+
+    const Setup threaded = set_up(INTERIOR WIDE_TRAINING "threads = 3");
+    CHECK(work(threaded) == expected);
+    CHECK(threads_started > 0);
+    check_in_child(threaded, expected);
+
+    tear_down(serial);
+    tear_down(threaded);
+    return 0;
+}

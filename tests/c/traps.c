@@ -1,0 +1,55 @@
+/* A host that traps floating-point exceptions survives, and gets its settings back. */
+#define _GNU_SOURCE
+#include <fenv.h>
+
+#include "check.h"
+
+enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW };
+
+static int host_traps;
+
+static int is_as_the_host_left_it(void) {
+    return fegetexcept() == host_traps && fegetround() == FE_UPWARD && !fetestexcept(TRAPS);
+}
+
+static int32_t count_epoch(void *epochs, int64_t epoch, double training, double validation) {
+    (void)epoch, (void)training, (void)validation;
+    CHECK(is_as_the_host_left_it());
+    ++*(int *)epochs;
+    return 0;
+}
+
+int main(void) {
+    /* No iron gives infinite ratios, and the second point gives NaN. */
+    const double awkward[12] = {1.0, 0.0, 0.0, 0.0, 0.5, 0.5, -1.0, 0.3, 0.1, 0.0, 0.4, 0.5};
+    const double absurd[4] = {1e300, 1e-300, 1.0, 0.0}, sigma[4] = {1e290, 1.0, INFINITY, 1e-300};
+    double y[8], profile[60];
+    int epochs = 0;
+    exoflow_flow *trained;
+    exoflow_observation *strange;
+
+    fesetround(FE_UPWARD);
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(TRAPS);
+    host_traps = fegetexcept();
+
+    Setup setup = set_up(INTERIOR TINY_TRAINING "threads = 2");
+    const double trapped_ln_z = ln_z_of(setup);
+    OK(exoflow_model_evaluate(setup.model, awkward, 12, y, 8));
+    OK(exoflow_model_profile(setup.model, awkward, 6, profile, 60));
+    OK(exoflow_flow_train_on_model(setup.model, setup.config, count_epoch, &epochs, &trained));
+    FAILS(exoflow_test_panic(), EXOFLOW_INTERNAL_ERROR, "panic");
+    OK(exoflow_observation_new(absurd, sigma, 4, &strange));
+    const Setup hopeless = {setup.config, setup.model, setup.flow, strange};
+    CHECK(ln_z_of(hopeless) < -1e10);
+    CHECK(epochs == 3 && is_as_the_host_left_it());
+
+    fedisableexcept(FE_ALL_EXCEPT);
+    fesetround(FE_TONEAREST);
+    CHECK(isinf(y[2]) && isnan(y[4]) && ln_z_of(setup) == trapped_ln_z);
+
+    exoflow_observation_free(strange);
+    exoflow_flow_free(trained);
+    tear_down(setup);
+    return 0;
+}

@@ -1,0 +1,129 @@
+# What every suite starts with. A suite runs from the checkout's root, and writes under $WORK.
+
+ROOT=$PWD
+WORK=$ROOT/target/suites/$SUITE
+LIB_DIR=$ROOT/target/release
+CC=${CC:-cc}
+CXX=${CXX:-c++}
+CARGO=${CARGO:-cargo}
+export CARGO_TARGET_DIR=$ROOT/target
+
+LINK=(-L"$LIB_DIR" -Wl,-rpath,"$LIB_DIR" -lexoflow -lm)
+WARNINGS=(-Wall -Wextra -pedantic -Werror)
+FORTRAN_MODULES=("$ROOT"/bindings/fortran/exoflow{_c,}.f90)
+
+rm -rf "$WORK"
+mkdir -p "$WORK"
+
+skip() {
+    echo "skipped: $*"
+    exit "$SKIPPED_STATUS"
+}
+
+fail() {
+    echo "failed: $*" >&2
+    exit 1
+}
+
+needs() {
+    for tool in "$@"; do
+        command -v "$tool" >/dev/null || skip "$tool is not installed"
+    done
+}
+
+# build_c SOURCE [FLAG...] builds $WORK/NAME, and so does build_cpp.
+build_c() {
+    "$CC" -std=c99 -O1 -g "${WARNINGS[@]}" -I"$ROOT/include" "$@" \
+        -o "$WORK/$(basename "$1" .c)" "${LINK[@]}"
+}
+
+build_cpp() {
+    "$CXX" -std=c++17 -O1 -g "${WARNINGS[@]}" -I"$ROOT/include" -I"$ROOT/bindings/cpp" "$@" \
+        -o "$WORK/$(basename "$1" .cpp)" "${LINK[@]}"
+}
+
+# build_fortran COMPILER [FLAG...] builds each Fortran test and example as $WORK/NAME.
+build_fortran() (
+    cd "$WORK"
+    "$@" -c "${FORTRAN_MODULES[@]}"
+    for source in "$ROOT"/{tests,examples}/fortran/*.f*; do
+        "$@" "$source" exoflow_c.o exoflow.o -o "$(basename "${source%.*}")" "${LINK[@]}"
+    done
+)
+
+# Runs a program in $WORK. It must succeed, and print nothing.
+run_silently() (
+    cd "$WORK"
+    "$@" >output 2>&1 || { cat output; fail "$* did not succeed"; }
+    [[ ! -s output ]] || { cat output; fail "$* printed something"; }
+)
+
+# Runs a program that must print a trusted posterior.
+run_example() {
+    "$@" >"$WORK/output" || fail "$* did not succeed"
+    grep -q '^verdict  trusted' "$WORK/output" || fail "$* printed no trusted verdict"
+}
+
+# The command must print exactly what tests/c/fixtures.c prints.
+matches_c_fixtures() (
+    mkdir -p "$WORK/from_c"
+    WORK=$WORK/from_c build_c "$ROOT/tests/c/fixtures.c"
+    cd "$WORK"
+    from_c/fixtures >expected.txt
+    "$@" >found.txt
+    diff expected.txt found.txt || fail "$* differs from C"
+)
+
+# Installs into a prefix, with cargo's work shared with the checkout.
+install_into() {
+    cmake -S "$ROOT" -B "$WORK/build" -DEXOFLOW_CARGO_TARGET_DIR="$ROOT/target" \
+        -DCMAKE_INSTALL_LIBDIR=lib >/dev/null
+    cmake --build "$WORK/build" >/dev/null
+    cmake --install "$WORK/build" --prefix "$1" >/dev/null
+}
+
+# check_downstream PREFIX: builds and runs separate projects against an installation.
+check_downstream() (
+    prefix=$1
+    examples=$WORK/downstream/examples
+    export PKG_CONFIG_PATH=$prefix/lib/pkgconfig
+    cd "$WORK/downstream"
+
+    check_cmake_project found -DCMAKE_PREFIX_PATH="$prefix"
+
+    read -ra shared_flags <<<"$(pkg-config --cflags --libs exoflow)"
+    read -ra fortran_sources <<<"$(pkg-config --variable=fortran_sources exoflow)"
+    read -ra static_flags <<<"$(pkg-config --cflags --libs --static exoflow)"
+    "$CC" "$examples/c/k2_111b.c" "${shared_flags[@]}" -o pkg_config_shared
+    gfortran "${fortran_sources[@]}" "$examples/fortran/k2_111b.f90" "${shared_flags[@]}" \
+        -o pkg_config_fortran
+    "$CC" "$examples/c/k2_111b.c" "${static_flags[@]/#-lexoflow/-l:libexoflow.a}" \
+        -o pkg_config_static
+    "$CC" -I"$prefix/include" "$examples/c/k2_111b.c" -L"$prefix/lib" -lexoflow -o bare_shared
+    "$CC" -I"$prefix/include" "$examples/c/k2_111b.c" "$prefix/lib/libexoflow.a" \
+        -lpthread -lm -ldl -lrt -o bare_static
+
+    for program in pkg_config_shared pkg_config_fortran bare_shared; do
+        LD_LIBRARY_PATH=$prefix/lib run_example "./$program"
+    done
+    run_example ./pkg_config_static
+    run_example ./bare_static
+)
+
+# Copies the downstream project and the examples, so that they no longer need the checkout.
+copy_downstream() {
+    cp -r "$ROOT/tests/downstream" "$WORK/"
+    cp -r "$ROOT/examples" "$WORK/downstream/"
+}
+
+# check_cmake_project BUILD_NAME [OPTION...]: builds the downstream project and runs its programs.
+check_cmake_project() {
+    local build=$WORK/downstream/$1
+    shift
+    cmake -S "$WORK/downstream" -B "$build" "$@" >/dev/null
+    cmake --build "$build" >"$build.log" 2>&1 ||
+        { cat "$build.log"; fail "the project did not build"; }
+    for program in {c,cpp,fortran}_{shared,static}; do
+        run_example "$build/$program"
+    done
+}

@@ -1,0 +1,139 @@
+// Prints what tests/c/fixtures.c prints.
+#include <cinttypes>
+#include <cmath>
+#include <cstdio>
+#include <cstring>
+#include <exoflow.hpp>
+
+using namespace exoflow;
+using Vector = std::vector<double>;
+
+namespace {
+
+const Vector k2_111b{5.29, 1.82, 1.82, 2.51};
+const Vector condition{5.29, 1.82, 1.82, 2.51, 0.765, 0.10, 0.43, 0.74};
+
+void show(const char *label, const Vector &values) {
+    std::printf("%s", label);
+    for (const double value : values) {
+        std::uint64_t bits;
+        std::memcpy(&bits, &value, sizeof bits);
+        std::printf(" %016" PRIX64, bits);
+    }
+    std::printf("\n");
+}
+
+void show(const char *label, const std::string &text) {
+    std::printf("%s %s\n", label, text.c_str());
+}
+
+void show_failure(const std::function<void()> &call) {
+    try {
+        call();
+    } catch (const Error &error) {
+        std::printf("failure %d %s\n", error.status(), error.what());
+    }
+}
+
+void model_fixtures(const Model &model) {
+    show("name", model.names(Group::derived)[5]);
+    show("unit", model.units(Group::profile)[4]);
+    const auto theta = model.sample_prior(2, 7);
+    const auto [y, derived] = model.evaluate_derived(theta);
+    show("prior", theta);
+    show("y", y);
+    show("derived", derived);
+    show("profile", model.profile(Values::at(theta.data(), 6), 6));
+    show("rejection", model.rejection({1.0, 0.6, 0.6, 0.0, 0.4, 0.5}));
+
+    const auto lopsided =
+        Observation::asymmetric(k2_111b, {0.5, 0.1, HUGE_VAL, 0.5}, {1.0, 0.2, HUGE_VAL, 0.25});
+    show("asymmetric", lopsided.ln_likelihood(y));
+    const auto correlated = Observation::correlated({5.29, 1.82}, {0.5, 0.01, 0.01, 0.04});
+    show("correlated", correlated.ln_likelihood(Values::at(y.data(), 4)));
+}
+
+void flow_fixtures(const Flow &flow) {
+    show("name", flow.names(Group::conditions)[5]);
+    show("unit", flow.units(Group::conditions)[5]);
+    show("description", flow.description());
+    const auto [lower, upper] = flow.range(Group::observables, 1);
+    show("range", Vector{lower, upper});
+    const auto theta = flow.sample(condition, 2, 3);
+    show("sample", theta);
+    show("ln_density", flow.ln_density(condition, theta));
+    const auto latent = flow.forward(condition, theta);
+    show("forward", latent.points);
+    show("ln_det", latent.ln_det);
+    const auto back = flow.inverse(condition, latent.points);
+    show("inverse", back.points);
+    show("ln_det", back.ln_det);
+}
+
+void posterior_fixtures(const Flow &flow, const Model &model, const Config &config) {
+    const Observation planet(k2_111b, {0.765, 0.10, 0.43, 0.74});
+    const auto posterior = flow.posterior(planet, model, config);
+    const auto [mean, sd] = posterior.moments("d_vol");
+    const Estimate ln_z = posterior.evidence(), elbo = posterior.elbo();
+    const auto columns = posterior.count(Group::columns);
+    show("quantiles", posterior.quantiles("d_vol", {0.16, 0.5, 0.84}));
+    show("summary",
+         Vector{mean, sd, ln_z.value, ln_z.error, elbo.value, elbo.error, posterior.ess()});
+    show("resample", posterior.resample(2, 5));
+    std::printf("counts %" PRId64 " %" PRId64 " %" PRId64 " %d\n", posterior.draws(), columns,
+                posterior.model_calls(), static_cast<int>(posterior.verdict()));
+    show("name", posterior.names(Group::columns)[13]);
+    show("unit", posterior.units(Group::derived)[0]);
+    show("report", posterior.report());
+    const auto samples = posterior.samples();
+    show("last draw", Vector(samples.end() - columns, samples.end()));
+    show("last weight", Vector{posterior.weights().back()});
+
+    const auto unverified = flow.posterior(planet);
+    show("explanation", unverified.explanation());
+    show_failure([&] { unverified.evidence(); });
+    show_failure([&] { unverified.moments("d_vol"); });
+    show_failure([&] { unverified.quantiles("m_tot", {1.5}); });
+}
+
+void training_fixtures(const Model &model, const Config &config) {
+    const auto stop_at_second_epoch = [](std::int64_t epoch, double training, double validation) {
+        show("epoch", Vector{static_cast<double>(epoch), training, validation});
+        return epoch < 2;
+    };
+    const auto theta = model.sample_prior(50, 1);
+    Flow::train(theta, model.evaluate(theta), 50, config, stop_at_second_epoch)
+        .save("trained.safetensors");
+    show("trained", Flow::load("trained.safetensors").sample(k2_111b, 1, 1, config));
+    show("trained", Flow::train(model, config).sample(condition, 1, 1));
+}
+
+void failing_fixtures(const Model &model, Config config) {
+    show_failure([] { Config("[retrieval]\ntarget_es = 5"); });
+    show_failure([] { Config::load("absent.toml"); });
+    show_failure([] { Flow::load("absent.safetensors"); });
+    show_failure([] { Flow::from_bytes("not weights", 11); });
+    show_failure([] { Flow::builtin("exterior"); });
+    show_failure([&] { model.evaluate({1.0, 0.3, std::nan(""), 0.1, 0.4, 0.5}); });
+    show_failure([] { Observation(k2_111b, {1.0, 0.0, 1.0, 1.0}); });
+    show_failure([] { Observation(k2_111b, {1.0, 1.0, 1.0}); });
+    config.update("model.surface_temperature_k = 400");
+    show_failure([&] { Model{config}; });
+}
+
+}  // namespace
+
+int main() {
+    const Config config(R"(model.kind = 'interior'
+                           network = { blocks = 2, hidden = [8] }
+                           training = { simulations = 200, epochs = 3 }
+                           retrieval.target_ess = 3000)");
+    const Model model(config);
+    const auto flow = Flow::builtin("interior");
+    std::printf("version %d\n", version());
+    model_fixtures(model);
+    flow_fixtures(flow);
+    posterior_fixtures(flow, model, config);
+    training_fixtures(model, config);
+    failing_fixtures(model, config.copy());
+}

@@ -1,0 +1,212 @@
+! Prints what tests/c/fixtures.c prints.
+module fixture_cases
+  use, intrinsic :: iso_fortran_env, only: int8, int64, real64
+  use exoflow
+  implicit none
+
+  real(real64), parameter :: k2_111b(4) = [5.29d0, 1.82d0, 1.82d0, 2.51d0]
+  real(real64), parameter :: sigma(4) = [0.765d0, 0.10d0, 0.43d0, 0.74d0]
+  real(real64), parameter :: condition(8, 1) = reshape([k2_111b, sigma], [8, 1])
+
+  type(exoflow_config) :: config
+  type(exoflow_model) :: model
+  type(exoflow_flow) :: flow
+  character(:), allocatable :: text
+  character(20), allocatable :: labels(:)
+  character(500) :: why
+  integer :: stat
+
+contains
+
+  subroutine show(label, values)
+    character(*), intent(in) :: label
+    real(real64), intent(in) :: values(:)
+
+    print '(a, *(1x, z16.16))', label, transfer(values, [0_int64])
+  end subroutine show
+
+  subroutine show_text(label, words)
+    character(*), intent(in) :: label, words
+
+    print '(a, 1x, a)', label, trim(words)
+  end subroutine show_text
+
+  subroutine show_failure()
+    print '(a, i0, 1x, a)', 'failure ', stat, trim(why)
+  end subroutine show_failure
+
+  logical function stop_at_second_epoch(epoch, training_loss, validation_loss) result(goes_on)
+    integer, intent(in) :: epoch
+    real(real64), intent(in) :: training_loss, validation_loss
+
+    call show('epoch', [real(epoch, real64), training_loss, validation_loss])
+    goes_on = epoch < 2
+  end function stop_at_second_epoch
+
+  subroutine model_fixtures()
+    use, intrinsic :: ieee_arithmetic, only: ieee_positive_inf, ieee_value
+    real(real64) :: theta(6, 2), y(4, 2), derived(8, 2), profile(6, 6), ln_l(2), unseen
+    type(exoflow_observation) :: observation
+
+    call model%names(EXOFLOW_DERIVED, labels)
+    call show_text('name', labels(6))
+    call model%units(EXOFLOW_PROFILE, labels)
+    call show_text('unit', labels(5))
+    call model%sample_prior(7, theta)
+    call model%evaluate(theta, y, derived)
+    call model%profile(theta(:, 1), profile)
+    call show('prior', [theta])
+    call show('y', [y])
+    call show('derived', [derived])
+    call show('profile', [profile])
+    call model%rejection([1.0d0, 0.6d0, 0.6d0, 0.0d0, 0.4d0, 0.5d0], text)
+    call show_text('rejection', text)
+
+    unseen = ieee_value(unseen, ieee_positive_inf)
+    call observation%create(k2_111b, [0.5d0, 0.1d0, unseen, 0.5d0], [1.0d0, 0.2d0, unseen, 0.25d0])
+    call observation%ln_likelihood(y, ln_l)
+    call show('asymmetric', ln_l)
+    call observation%create(k2_111b(:2), reshape([0.5d0, 0.01d0, 0.01d0, 0.04d0], [2, 2]))
+    call observation%ln_likelihood(reshape(y(:, 1), [2, 2]), ln_l)
+    call show('correlated', ln_l)
+    call observation%free()
+  end subroutine model_fixtures
+
+  subroutine flow_fixtures()
+    real(real64) :: lower(4), upper(4), theta(6, 2), z(6, 2), ln(2)
+
+    call flow%names(EXOFLOW_CONDITIONS, labels)
+    call show_text('name', labels(6))
+    call flow%units(EXOFLOW_CONDITIONS, labels)
+    call show_text('unit', labels(6))
+    call flow%description(text)
+    call show_text('description', text)
+    call flow%ranges(EXOFLOW_OBSERVABLES, lower, upper)
+    call show('range', [lower(2), upper(2)])
+    call flow%sample(condition(:, 1), 3, theta)
+    call show('sample', [theta])
+    call flow%ln_density(condition, theta, ln)
+    call show('ln_density', ln)
+    call flow%forward(condition, theta, z, ln)
+    call show('forward', [z])
+    call show('ln_det', ln)
+    call flow%inverse(condition, z, theta, ln)
+    call show('inverse', [theta])
+    call show('ln_det', ln)
+  end subroutine flow_fixtures
+
+  subroutine posterior_fixtures()
+    type(exoflow_observation) :: planet
+    type(exoflow_posterior) :: posterior
+    real(real64) :: quantiles(3), summary(7), draws(14, 2)
+    real(real64), allocatable :: samples(:, :), weights(:)
+    integer :: count, columns, column, verdict
+    integer(int64) :: calls
+
+    call planet%create(k2_111b, sigma)
+    call flow%posterior(planet, posterior, model, config)
+    call posterior%quantiles('d_vol', [0.16d0, 0.5d0, 0.84d0], quantiles)
+    call posterior%moments('d_vol', summary(1), summary(2))
+    call posterior%evidence(summary(3), summary(4))
+    call posterior%elbo(summary(5), summary(6))
+    call posterior%ess(summary(7))
+    call posterior%resample(5, draws)
+    call posterior%shape(count, columns)
+    call posterior%model_calls(calls)
+    call posterior%verdict(verdict)
+    call show('quantiles', quantiles)
+    call show('summary', summary)
+    call show('resample', [draws])
+    print '(a, 4(1x, i0))', 'counts', count, columns, calls, verdict
+    call posterior%column('d_vol', column)
+    call posterior%names(EXOFLOW_COLUMNS, labels)
+    call show_text('name', labels(column))
+    call posterior%units(EXOFLOW_DERIVED, labels)
+    call show_text('unit', labels(1))
+    call posterior%report(text)
+    call show_text('report', text)
+    allocate(samples(columns, count), weights(count))
+    call posterior%samples(samples, weights)
+    call show('last draw', samples(:, count))
+    call show('last weight', weights(count:))
+
+    call flow%posterior(planet, posterior)
+    call posterior%explanation(text)
+    call show_text('explanation', text)
+    call posterior%evidence(summary(1), summary(2), stat, why)
+    call show_failure()
+    call posterior%column('d_vol', column, stat, why)
+    call show_failure()
+    call posterior%quantiles('m_tot', [1.5d0], quantiles(:1), stat, why)
+    call show_failure()
+    call posterior%free()
+    call planet%free()
+  end subroutine posterior_fixtures
+
+  subroutine training_fixtures()
+    type(exoflow_flow) :: trained
+    real(real64) :: theta(6, 50), y(4, 50), draw(6, 1)
+
+    call model%sample_prior(1, theta)
+    call model%evaluate(theta, y)
+    call trained%train(theta, y, config, stop_at_second_epoch)
+    call trained%save('trained.safetensors')
+    call trained%load('trained.safetensors')
+    call trained%sample(k2_111b, 1, draw, config)
+    call show('trained', [draw])
+    call trained%train(model, config)
+    call trained%sample(condition(:, 1), 1, draw)
+    call show('trained', [draw])
+    call trained%free()
+  end subroutine training_fixtures
+
+  subroutine failing_fixtures()
+    real(real64), parameter :: nan = transfer(-1_int64, 1.0d0)
+    type(exoflow_observation) :: observation
+    real(real64) :: y(4)
+
+    call config%create('[retrieval]'//new_line('a')//'target_es = 5', stat, why)
+    call show_failure()
+    call config%load('absent.toml', stat, why)
+    call show_failure()
+    call flow%load('absent.safetensors', stat, why)
+    call show_failure()
+    call flow%from_bytes(transfer('not weights', [0_int8]), stat, why)
+    call show_failure()
+    call flow%builtin('exterior', stat, why)
+    call show_failure()
+    call model%evaluate([1.0d0, 0.3d0, nan, 0.1d0, 0.4d0, 0.5d0], y, stat=stat, errmsg=why)
+    call show_failure()
+    call observation%create(k2_111b, [1.0d0, 0.0d0, 1.0d0, 1.0d0], stat, why)
+    call show_failure()
+    call observation%create(k2_111b, sigma(:3), stat, why)
+    call show_failure()
+    call config%update('model.surface_temperature_k = 400')
+    call model%create(config, stat, why)
+    call show_failure()
+  end subroutine failing_fixtures
+
+end module fixture_cases
+
+program fixtures
+  use fixture_cases
+  implicit none
+
+  call config%create("model.kind = 'interior'")
+  call config%update('network = { blocks = 2, hidden = [8] }')
+  call config%update('training = { simulations = 200, epochs = 3 }')
+  call config%update('retrieval.target_ess = 3000')
+  call model%create(config)
+  call flow%builtin('interior')
+
+  print '(a, i0)', 'version ', exoflow_version()
+  call model_fixtures()
+  call flow_fixtures()
+  call posterior_fixtures()
+  call training_fixtures()
+  call failing_fixtures()
+
+  call flow%free()
+  call model%free()
+  call config%free()
+end program fixtures

@@ -1,0 +1,242 @@
+! What only Fortran has: sections, single precision, padded text, optional stat, and assignment.
+module native_cases
+  use, intrinsic :: iso_fortran_env, only: error_unit, int8, int32, int64, real32, real64
+  use exoflow
+  implicit none
+
+  real(real32), parameter :: k2_111b(4) = [5.29, 1.82, 1.82, 2.51]
+  real(real32), parameter :: sigma(4) = [0.765, 0.10, 0.43, 0.74]
+
+  type(exoflow_config) :: config
+  type(exoflow_model) :: model
+  type(exoflow_flow) :: flow
+  type(exoflow_observation) :: planet
+
+contains
+
+  subroutine check(holds, what)
+    logical, intent(in) :: holds
+    character(*), intent(in) :: what
+
+    if (holds) return
+    write (error_unit, '(2a)') 'does not hold: ', what
+    error stop
+  end subroutine check
+
+  ! By bits, since comparing a NaN would trap.
+  logical function same(first, second)
+    real(real64), intent(in) :: first(:), second(:)
+
+    same = all(transfer(first, [0_int64]) == transfer(second, [0_int64]))
+  end function same
+
+  logical function is_nan(value)
+    real(real32), intent(in) :: value
+
+    is_nan = ibits(transfer(value, 0_int32), 22, 9) == 511
+  end function is_nan
+
+  subroutine sections_work()
+    real(real64) :: table(9, 8), outputs(8, 4), theta(6, 4), y(4, 4)
+
+    table = 0
+    outputs = 7
+    call model%sample_prior(3, theta)
+    call model%sample_prior(3, table(2:7, ::2))
+    call model%evaluate(theta, y)
+    call model%evaluate(table(2:7, ::2), outputs(::2, 4:1:-1))
+    call check(same([y], [outputs(::2, 4:1:-1)]), 'a section gives what a whole array gives')
+    call check(all(abs(outputs(2::2, :) - 7) < 1d-30), 'the gaps of a section are untouched')
+  end subroutine sections_work
+
+  subroutine single_precision_works()
+    real(real32) :: theta(6, 3), y(4, 3), derived(8, 3), point(4), profile(6, 8), ln_l(3)
+    real(real32) :: condition(8, 1), z(6, 3), back(6, 3), ln_det(3), ln_q(3), lower(6), upper(6)
+    real(real64) :: wide(4, 3)
+    type(exoflow_observation) :: other
+    type(exoflow_flow) :: trained
+    character(:), allocatable :: reason
+
+    call model%sample_prior(3, theta)
+    call model%evaluate(theta, y, derived)
+    call model%evaluate(real(theta, real64), wide)
+    call check(all(abs(y / wide - 1) < 1e-7) .and. abs(derived(1, 2) - y(2, 2)) < 1e-7, 'evaluate')
+    call model%evaluate([2.0, 0.4, 0.6, 0.5, 1.0 / 3, 2.0 / 3], point)
+    call check(.not. is_nan(point(2)), 'fractions that add up to one but for rounding')
+    call model%profile(theta(:, 1), profile)
+    call check(abs(profile(1, 8) / y(2, 1) - 1) < 2e-4, 'profile')
+    call model%rejection(-theta(:, 1), reason)
+    call check(index(reason, 'm_tot') == 1, 'rejection')
+
+    call other%create(y(:, 1), sigma, sigma)
+    call other%ln_likelihood(y, ln_l)
+    call check(maxloc(ln_l, 1) == 1, 'an asymmetric likelihood')
+    call other%create(y(:2, 2), reshape([1.0, 0.1, 0.1, 1.0], [2, 2]))
+    call other%ln_likelihood(y(:2, :), ln_l)
+    call check(maxloc(ln_l, 1) == 2, 'a correlated likelihood')
+    call model%evaluate([1.0, 0.0, 0.0, 0.0, 0.5, 0.5], y(:, 1))
+    call planet%ln_likelihood(y, ln_l)
+    call check(ln_l(1) <= -huge(1.0), 'a value too large for single precision does not trap')
+    call model%evaluate(theta, y)
+    call other%free()
+
+    condition(:, 1) = [k2_111b, sigma]
+    call flow%sample(condition(:, 1), 1, theta)
+    call flow%ln_density(condition, theta, ln_q)
+    call flow%forward(condition, theta, z, ln_det)
+    call check(all(abs(ln_q - ln_det + sum(z**2, 1) / 2 + 5.5136) < 1e-3), 'ln_density')
+    call flow%inverse(condition, z, back, ln_det)
+    call check(all(abs(back - theta) < 1e-4), 'a round trip')
+    call flow%ranges(EXOFLOW_PARAMETERS, lower, upper)
+    call check(abs(lower(1) - 0.5) + abs(upper(3) - 0.7) < 1e-6, 'ranges')
+    call trained%train(theta, y, config)
+    call trained%sample(y(:, 1), 1, back)
+    call check(.not. is_nan(back(1, 1)), 'train')
+    call trained%free()
+  end subroutine single_precision_works
+
+  subroutine single_precision_posteriors_work()
+    type(exoflow_posterior) :: posterior
+    real(real32) :: median(1), mean, sd, ln_z, elbo, error, ess, draws(14, 500)
+    real(real32), allocatable :: samples(:, :), weights(:)
+    integer :: count, columns
+    character(12) :: padded_name
+
+    padded_name = 'w_vol'
+    call flow%posterior(planet, posterior, model, config)
+    call posterior%quantiles(padded_name, [0.5], median)
+    call posterior%moments(padded_name, mean, sd)
+    call posterior%evidence(ln_z, error)
+    call posterior%elbo(elbo, error)
+    call posterior%ess(ess)
+    call posterior%resample(1, draws)
+    call posterior%shape(count, columns)
+    allocate(samples(columns, count), weights(count))
+    call posterior%samples(samples, weights)
+    call check(abs(median(1) - 0.26) < 0.03 .and. abs(sd - 0.156) < 0.02, 'the water of K2-111 b')
+    call check(abs(ln_z + 6.02) < 0.05 .and. elbo < ln_z + 0.02 .and. ess >= 500, 'its evidence')
+    call check(abs(sum(samples(3, :) * weights) - mean) < 1e-5, 'samples and weights')
+    call check(abs(sum(draws(3, :)) / 500 - mean) < 0.03, 'resample')
+    call posterior%free()
+  end subroutine single_precision_posteriors_work
+
+  subroutine failures_never_stop_the_program()
+    type(exoflow_model) :: never_made
+    type(exoflow_config) :: no_config
+    type(exoflow_posterior) :: posterior
+    real(real32) :: transposed(2, 6), y(4, 2)
+    character(:), allocatable :: message
+    character(9) :: short
+    integer :: stat, verdict
+
+    transposed = 0.3
+    call model%evaluate(transposed, y, stat=stat, errmsg=short)
+    call check(stat == EXOFLOW_INVALID_ARGUMENT .and. short == 'theta has', 'a transposed batch')
+    call model%evaluate(transposed, y)
+    call exoflow_message(message)
+    call check(is_nan(y(1, 1)) .and. index(message, 'must have 6') > 0, 'NaN without stat')
+
+    call flow%posterior(planet, posterior, config=config)
+    call flow%posterior(planet, posterior, config=no_config, stat=stat)
+    call posterior%verdict(verdict)
+    call check(stat /= 0 .and. verdict == EXOFLOW_UNVERIFIED, 'with stat, the old object is kept')
+    call flow%posterior(planet, posterior, never_made)
+    call posterior%verdict(verdict)
+    call check(verdict == -1, 'without stat, it is not taken for the new')
+  end subroutine failures_never_stop_the_program
+
+  subroutine lifetimes_are_forgiving()
+    type(exoflow_flow) :: flows(3)
+    type(exoflow_model) :: other_model
+    type(exoflow_config) :: other_config
+    integer(int8), allocatable :: bytes(:)
+    real(real32) :: draw(6, 1)
+    character(200) :: padded_path
+    integer :: round, unit, length, stat
+
+    padded_path = 'saved.safetensors'
+    call flow%save(padded_path)
+    inquire (file=padded_path, size=length)
+    allocate(bytes(length))
+    open (newunit=unit, file=padded_path, access='stream', action='read')
+    read (unit) bytes
+    close (unit)
+    do round = 1, 5
+      call flows(1)%load(padded_path)
+      call flows(2)%from_bytes(bytes)
+    end do
+
+    flows(3) = flows(2)
+    flows(1) = flows(2)
+    flows(1) = flows(1)
+    call flows(2)%load(padded_path)
+    flows = flows(3:1:-1)
+    flows(2:3) = flows(1:2)
+    call flows(3)%sample([k2_111b, sigma], 1, draw, stat=stat)
+    call check(stat == EXOFLOW_OK, 'an array can be reordered')
+    call flows(2)%free()
+    call flows(2)%free()
+    call flows(1)%sample([k2_111b, sigma], 1, draw, stat=stat)
+    call check(stat == EXOFLOW_OK, 'an assigned flow outlives its source')
+    flows(1) = flows(2)
+    call flows(1)%sample([k2_111b, sigma], 1, draw, stat=stat)
+    call check(stat == EXOFLOW_INVALID_ARGUMENT, 'a freed flow is refused')
+    call flows%free()
+
+    other_config = config
+    call other_config%update('model.surface_temperature_k = 200')
+    call other_model%create(config, stat)
+    call check(stat == EXOFLOW_OK, 'an assigned config is a copy')
+    other_model = model
+    call other_model%free()
+    call other_config%free()
+  end subroutine lifetimes_are_forgiving
+
+  subroutine threads_share_handles()
+    real(real64) :: ln_z(4)
+    integer :: sharer
+
+    !$omp parallel do num_threads(4)
+    do sharer = 1, size(ln_z)
+      ln_z(sharer) = evidence()
+    end do
+    call check(same(ln_z(2:), ln_z(:3)), 'threads agree')
+  end subroutine threads_share_handles
+
+  real(real64) function evidence() result(ln_z)
+    type(exoflow_posterior) :: posterior
+    character(:), allocatable :: explanation
+    real(real64) :: error
+
+    call flow%posterior(planet, posterior, model, config)
+    call posterior%evidence(ln_z, error)
+    call posterior%explanation(explanation)
+    call check(index(explanation, 'trusted') == 1, 'a verdict on a thread')
+    call posterior%free()
+  end function evidence
+
+end module native_cases
+
+program native
+  use native_cases
+  implicit none
+
+  call config%create("model.kind = 'interior'        ")
+  call config%update('retrieval.target_ess = 500')
+  call config%update('training.epochs = 1')
+  call model%create(config)
+  call flow%builtin('interior    ')
+  call planet%create(k2_111b, sigma)
+
+  call sections_work()
+  call single_precision_works()
+  call single_precision_posteriors_work()
+  call failures_never_stop_the_program()
+  call lifetimes_are_forgiving()
+  call threads_share_handles()
+
+  call config%free()
+  call flow%free()
+  call planet%free()
+  call model%free()
+end program native

@@ -1,0 +1,2 @@
+# The model and the built-in network over many planets and seeds.
+"$CARGO" test --release --locked --test studies -- --ignored --nocapture --test-threads 1

@@ -1,0 +1,2 @@
+[[ -d ${EXOFLOW_REFERENCE_DIR:-} ]] || skip "EXOFLOW_REFERENCE_DIR does not name a folder"
+"$CARGO" test --release --locked --test reference

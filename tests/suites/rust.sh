@@ -1,0 +1,2 @@
+"$CARGO" test --release --locked --lib --test api
+"$CARGO" test --release --locked --doc
