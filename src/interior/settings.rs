@@ -1,5 +1,6 @@
 //! The interior model's settings, and the surfaces that the built-in water can treat.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Deserialize;
@@ -76,7 +77,7 @@ impl InteriorSettings {
 
     /// The settings that define the planet, as TOML. The solver is not one of them.
     pub(super) fn physics(&self) -> String {
-        let mut table = toml::Table::new();
+        let mut table = BTreeMap::<String, toml::Value>::new();
         table.insert("kind".into(), "interior".into());
         for (key, value, _) in self.numbers() {
             table.insert(key.into(), value.into());
@@ -84,7 +85,7 @@ impl InteriorSettings {
         if let Some(name) = self.water_table.as_ref().and_then(|path| path.file_name()) {
             table.insert("water_table".into(), name.to_string_lossy().as_ref().into());
         }
-        table.to_string()
+        toml::Table::from_iter(table).to_string()
     }
 
     #[rustfmt::skip]
