@@ -1,0 +1,186 @@
+//! HDF5 datasets, read within limits. The readers reach the HDF5 crate only through here.
+
+use std::ops::Range;
+use std::path::Path;
+
+use hdf5_pure::{AttrValue, FormatError};
+
+use super::location::{truncated, unreadable};
+use super::table::{AXIS, checked_count};
+use crate::error::{Error, Result, ensure};
+use crate::numerics::memory;
+use crate::panics;
+
+// The crate's own allocations abort when they fail, so these bound what it is asked for.
+const VALUES_PER_READ: usize = 1 << 13;
+const MAX_CHUNK_VALUES: u64 = 1 << 26;
+const MAX_NUMBER_BYTES: u64 = 8;
+const MAX_STORED_BYTES_PER_VALUE: u64 = 2 * MAX_NUMBER_BYTES;
+const FILTER_OVERHEAD_BYTES: u64 = 1 << 10;
+const MAX_NAME_BYTES: u64 = 1 << 12;
+
+/// The root group of a file.
+pub(super) struct Root {
+    file: hdf5_pure::File,
+    dataset_names: Vec<String>,
+}
+
+/// A dataset of numbers.
+pub(super) struct Dataset {
+    pub name: &'static str,
+    pub shape: Vec<u64>,
+    /// All ones if the storage is contiguous.
+    pub chunk_shape: Vec<usize>,
+    /// The attribute `units`.
+    pub unit: Option<String>,
+    stored: hdf5_pure::Dataset,
+}
+
+impl Root {
+    pub(super) fn open(path: &Path) -> Result<Self> {
+        let handle = std::fs::File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
+        guarded(|| {
+            let file = hdf5_pure::File::from_source(hdf5_pure::ReadSeekSource::new(handle)?)?;
+            let dataset_names = file.root().datasets()?;
+            Ok(Self { file, dataset_names })
+        })
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.dataset_names.iter().any(|held| held == name)
+    }
+
+    /// The one string in the dataset `name`, or else in the root's attribute of that name.
+    pub(super) fn text(&self, name: &str) -> Result<Option<String>> {
+        guarded(|| {
+            if !self.has(name) {
+                return Ok(self.file.root().attrs()?.get(name).and_then(attribute_text));
+            }
+            let dataset = self.file.dataset(name)?;
+            let is_single = dataset.shape()?.iter().all(|&len| len == 1);
+            if !is_single || dataset.is_chunked() || dataset.element_size()? > MAX_NAME_BYTES {
+                return Ok(None);
+            }
+            Ok(dataset.read_string().ok().and_then(|mut strings| strings.pop()))
+        })
+    }
+
+    pub(super) fn dataset(&self, name: &'static str, rank: usize) -> Result<Dataset> {
+        ensure!(self.has(name), Format, "the dataset `{name}` is missing");
+        let stored = guarded(|| self.file.dataset(name))?;
+        let shape = guarded(|| stored.shape())?;
+        let chunk_shape = guarded(|| stored.chunk_shape())?.unwrap_or_else(|| vec![1; rank]);
+        ensure!(
+            shape.len() == rank && chunk_shape.len() == rank,
+            Format,
+            "`{name}` has the shape {shape:?}; it must have {rank} dimension(s)"
+        );
+        ensure!(
+            guarded(|| stored.element_size())? <= MAX_NUMBER_BYTES,
+            Format,
+            "`{name}` must hold numbers of at most {MAX_NUMBER_BYTES} bytes"
+        );
+        let chunk_values = chunk_shape.iter().copied().fold(1, u64::saturating_mul);
+        ensure!(
+            (1..=MAX_CHUNK_VALUES).contains(&chunk_values),
+            Format,
+            "`{name}` has chunks of {chunk_values} values; store it in chunks of 1 to \
+             {MAX_CHUNK_VALUES}"
+        );
+        self.check_stored_chunks(name, &stored, chunk_values)?;
+        let chunk_shape = chunk_shape.iter().map(|&len| len as usize).collect();
+        let unit = guarded(|| stored.attrs())?.get("units").and_then(attribute_text);
+        Ok(Dataset { name, shape, chunk_shape, unit, stored })
+    }
+
+    /// The crate allocates a chunk's stated size before it finds whether the file has that much.
+    fn check_stored_chunks(
+        &self,
+        name: &str,
+        stored: &hdf5_pure::Dataset,
+        chunk_values: u64,
+    ) -> Result<()> {
+        if !stored.is_chunked() {
+            return Ok(());
+        }
+        let max_bytes = MAX_STORED_BYTES_PER_VALUE * chunk_values + FILTER_OVERHEAD_BYTES;
+        let max_bytes = max_bytes.min(self.file.file_size());
+        if guarded(|| stored.chunks())?.iter().any(|chunk| chunk.storage_size > max_bytes) {
+            return Err(truncated(format_args!("a chunk of `{name}` has an impossible size")));
+        }
+        Ok(())
+    }
+}
+
+impl Dataset {
+    /// All of a dataset of one dimension.
+    pub(super) fn read_list(&self, max_len: usize) -> Result<Vec<f64>> {
+        let len = checked_count(&format!("values in `{}`", self.name), self.shape[0], max_len)?;
+        let mut values = memory::filled(len, 0.0, AXIS)?;
+        self.read_region(std::slice::from_ref(&(0..len)), 0, &mut values)?;
+        Ok(values)
+    }
+
+    /// Fills `values` with a region, a few whole chunks at a time along `long_axis`.
+    pub(super) fn read_region(
+        &self,
+        region: &[Range<usize>],
+        long_axis: usize,
+        values: &mut [f64],
+    ) -> Result<()> {
+        let span = &region[long_axis];
+        let row_count: usize = region[..long_axis].iter().map(Range::len).product();
+        let row_len = values.len() / row_count;
+        let width = row_len / span.len();
+        let step = VALUES_PER_READ.div_ceil(row_count * width);
+
+        let mut piece = region.to_vec();
+        for run in aligned_runs(span, step.next_multiple_of(self.chunk_shape[long_axis])) {
+            let columns = (run.start - span.start) * width..(run.end - span.start) * width;
+            piece[long_axis] = run;
+            let starts: Vec<_> = piece.iter().map(|range| range.start as u64).collect();
+            let counts: Vec<_> = piece.iter().map(|range| range.len() as u64).collect();
+            let numbers = guarded(|| self.stored.read_f64_region(&starts, &counts))?;
+            if numbers.len() != row_count * columns.len() {
+                return Err(truncated(format_args!("`{}` is not of its stated size", self.name)));
+            }
+            let parts = numbers.chunks_exact(columns.len());
+            for (row, part) in values.chunks_exact_mut(row_len).zip(parts) {
+                row[columns.clone()].copy_from_slice(part);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Cuts `range` at the multiples of `step`.
+pub(super) fn aligned_runs(
+    range: &Range<usize>,
+    step: usize,
+) -> impl Iterator<Item = Range<usize>> + use<> {
+    let &Range { start, end } = range;
+    let cuts = (start - start % step..end).step_by(step);
+    cuts.map(move |cut| cut.max(start)..(cut + step).min(end))
+}
+
+fn attribute_text(attribute: &AttrValue) -> Option<String> {
+    attribute.as_str().map(str::to_owned)
+}
+
+/// Makes a call into the crate, where a failure or a panic is the fault of the file.
+fn guarded<T>(call: impl FnOnce() -> Result<T, hdf5_pure::Error>) -> Result<T> {
+    let outcome = panics::catch(|| Ok(call()));
+    let outcome = outcome.map_err(|_| truncated("its HDF5 structure is inconsistent"))?;
+    outcome.map_err(|cause| match cause {
+        hdf5_pure::Error::Io(cause) => unreadable(cause),
+        hdf5_pure::Error::Format(FormatError::InvalidLayoutVersion(version)) => {
+            Error::Format(format!(
+                "HDF5 layout version {version} cannot be read; if the file was compressed by HDF5 \
+                 2 with libver=\"latest\", write it again with h5py's defaults"
+            ))
+        }
+        cause => Error::Format(format!(
+            "it cannot be read as HDF5 ({cause}); check that it is the right file, and whole"
+        )),
+    })
+}
