@@ -1,0 +1,77 @@
+//! Text into numbered lines, each of one kind.
+
+use crate::error::{Result, ensure};
+use crate::numerics::memory;
+
+const MAX_LINES: usize = 1_000_000;
+const MAX_LINE_BYTES: usize = 1 << 16;
+/// What is left of an empty row in a spreadsheet, and what rules are drawn with.
+const PADDING: &str = ",;|\"-=+:_";
+const MARKDOWN_FENCE: &str = "```";
+/// These are cells, and not comments.
+const SPREADSHEET_ERRORS: [&str; 7] =
+    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"];
+
+/// A line that is not blank.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Line<'a> {
+    /// From 1, as an editor counts.
+    pub number: usize,
+    pub kind: LineKind,
+    /// Without the mark that gives its kind.
+    pub text: &'a str,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum LineKind {
+    /// After `#`, or IPAC's `\`.
+    Comment,
+    /// After `@`.
+    Section,
+    /// A title, a header or a row.
+    Content,
+}
+
+/// The lines that hold anything, whichever system's line ends they have.
+pub(crate) fn lines(text: &str) -> Result<Vec<Line<'_>>> {
+    let mut lines = Vec::new();
+    let raw_lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
+    for (number, raw) in (1..).zip(raw_lines) {
+        ensure!(
+            number <= MAX_LINES && raw.len() <= MAX_LINE_BYTES,
+            Format,
+            "line {number} is past the limits of {MAX_LINES} lines and {MAX_LINE_BYTES} bytes a \
+             line; check that it is the right file"
+        );
+        if let Some((kind, text)) = classify(raw.trim_start_matches('\u{feff}')) {
+            if lines.len() == lines.capacity() {
+                memory::reserve(&mut lines, number, "a file's lines")?;
+            }
+            lines.push(Line { number, kind, text });
+        }
+    }
+    Ok(lines)
+}
+
+fn classify(raw: &str) -> Option<(LineKind, &str)> {
+    // A spreadsheet quotes and pads a comment like any other cell.
+    let unquoted = raw.trim_start().trim_start_matches('"');
+    let (kind, text) = if is_comment(unquoted) || unquoted.starts_with('\\') {
+        (LineKind::Comment, unquoted.trim_start_matches(['#', '\\']))
+    } else if let Some(name) = unquoted.strip_prefix('@') {
+        (LineKind::Section, unpadded(name))
+    } else {
+        (LineKind::Content, raw)
+    };
+    let is_blank = text.chars().all(|letter| letter.is_whitespace() || PADDING.contains(letter));
+    (!is_blank && !text.starts_with(MARKDOWN_FENCE)).then_some((kind, text))
+}
+
+pub(super) fn is_comment(text: &str) -> bool {
+    text.starts_with('#') && !SPREADSHEET_ERRORS.iter().any(|error| text.starts_with(error))
+}
+
+/// Without the quotes and separators that a spreadsheet puts around a lone cell.
+pub(super) fn unpadded(text: &str) -> &str {
+    text.trim_matches(|letter: char| letter.is_whitespace() || ",;|\"'".contains(letter))
+}
