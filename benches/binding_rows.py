@@ -1,0 +1,50 @@
+"""Batch calls through each binding, beside the same calls from C.
+
+Each program in hosts/ prints its best CPU time to evaluate, and then to sample, 10,000 points.
+"""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from timing import ROOT, ROUNDS, Row
+
+CALLS = ("evaluate", "sample")
+HOSTS = ROOT / "benches/hosts"
+LIBRARY_FOLDER = ROOT / "target/release"
+LINK = [f"-L{LIBRARY_FOLDER}", f"-Wl,-rpath,{LIBRARY_FOLDER}", "-lexoflow"]
+INCLUDE = [f"-I{ROOT / 'include'}", f"-I{ROOT / 'bindings/cpp'}"]
+FORTRAN_MODULES = [f"{ROOT}/bindings/fortran/{name}.f90" for name in ("exoflow_c", "exoflow")]
+COMPILERS = {
+    "c": ["cc", *INCLUDE, f"{HOSTS}/batch.c"],
+    "cpp": ["c++", "-std=c++17", *INCLUDE, f"{HOSTS}/batch.cpp"],
+    "fortran": ["gfortran", *FORTRAN_MODULES, f"{HOSTS}/batch.f90"],
+}
+JULIA = ["julia", "--startup-file=no", f"--project={ROOT}/bindings/julia", f"{HOSTS}/batch.jl"]
+
+
+def commands(scratch: Path) -> Iterator[tuple[str, list[str]]]:
+    for interface, command in [*COMPILERS.items(), ("julia", JULIA)]:
+        if shutil.which(command[0]) is None:
+            print(f"skipped the {interface} rows: {command[0]} is not installed")
+        elif interface in COMPILERS:
+            subprocess.run([*command, "-O2", "-o", interface, *LINK], cwd=scratch, check=True)
+            yield interface, [str(scratch / interface)]
+        else:
+            yield interface, command
+
+
+def rows() -> Iterator[Row]:
+    environment = os.environ | {"EXOFLOW_LIBRARY": str(LIBRARY_FOLDER / "libexoflow.so")}
+    best: dict[tuple[str, str], float] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        for interface, command in list(commands(Path(scratch))) * ROUNDS:
+            times = map(float, subprocess.check_output(command, env=environment).split())
+            for call, seconds in zip(CALLS, times, strict=True):
+                best[call, interface] = min(seconds, best.get((call, interface), seconds))
+    for (call, interface), seconds in sorted(best.items()):
+        if interface != "c":
+            yield Row(f"binding/{call}", interface, seconds, "c", best[call, "c"])
