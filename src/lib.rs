@@ -34,6 +34,8 @@ mod problem;
 
 pub mod interior;
 
+pub mod atmosphere;
+
 pub mod flow;
 
 mod posterior;
@@ -47,9 +49,11 @@ mod capi;
 pub use config::Config;
 pub use error::{Error, Result};
 pub use flow::Flow;
+pub use formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
 pub use inference::RetrievalOptions;
 pub use numerics::Threads;
 pub use posterior::{Estimate, Posterior, Verdict};
 pub use problem::{
-    Evaluation, Factor, Model, ModelQuantities, Observation, Prior, Quantity, Rejection,
+    Differentiable, Evaluation, Factor, Model, ModelQuantities, Observation, Prior, Quantity,
+    Rejection,
 };

@@ -1,6 +1,8 @@
 //! The library against the reference answers in `$EXOFLOW_REFERENCE_DIR`.
 
+mod atmosphere_reference;
 mod common;
+mod spectra_reference;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -15,8 +17,8 @@ use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use serde_json::{Value, json};
 
-/// The path of a reference, or `None` after saying that the test is skipped.
-fn reference(path: &str) -> Option<PathBuf> {
+/// A path in the folder, or `None` after saying that the test is skipped.
+fn shared(path: &str) -> Option<PathBuf> {
     let Some(folder) = std::env::var_os("EXOFLOW_REFERENCE_DIR") else {
         assert!(std::env::var("CI").as_deref() != Ok("true"), "EXOFLOW_REFERENCE_DIR is not set");
         // Written directly, since the harness hides what a passing test prints.
@@ -24,7 +26,11 @@ fn reference(path: &str) -> Option<PathBuf> {
         std::io::stderr().write_all(notice.as_bytes()).unwrap();
         return None;
     };
-    Some(Path::new(&folder).join("reference").join(path))
+    Some(Path::new(&folder).join(path))
+}
+
+fn reference(path: &str) -> Option<PathBuf> {
+    shared(&format!("reference/{path}"))
 }
 
 fn read(path: &str) -> Option<String> {

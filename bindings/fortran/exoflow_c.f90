@@ -142,6 +142,23 @@ module exoflow_c
       integer(c_int32_t) :: exoflow_model_unit
     end function exoflow_model_unit
 
+    function exoflow_model_bins(model, bins, bins_len) bind(c)
+      import
+      type(c_ptr), value :: model
+      real(c_double), intent(inout) :: bins(*)
+      integer(c_int64_t), value :: bins_len
+      integer(c_int32_t) :: exoflow_model_bins
+    end function exoflow_model_bins
+
+    function exoflow_model_warnings(model, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: model
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_model_warnings
+    end function exoflow_model_warnings
+
     function exoflow_model_evaluate(model, theta, theta_len, y, y_len) bind(c)
       import
       type(c_ptr), value :: model
@@ -207,6 +224,34 @@ module exoflow_c
       type(c_ptr), value :: model
     end subroutine exoflow_model_free
 
+    function exoflow_model_vjp(model, theta, theta_len, cotangent, cotangent_len, y, y_len, &
+        gradient, gradient_len) bind(c)
+      import
+      type(c_ptr), value :: model
+      real(c_double), intent(in) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      real(c_double), intent(in) :: cotangent(*)
+      integer(c_int64_t), value :: cotangent_len
+      real(c_double), intent(inout) :: y(*)
+      integer(c_int64_t), value :: y_len
+      real(c_double), intent(inout) :: gradient(*)
+      integer(c_int64_t), value :: gradient_len
+      integer(c_int32_t) :: exoflow_model_vjp
+    end function exoflow_model_vjp
+
+    function exoflow_model_jacobian(model, theta, theta_len, y, y_len, jacobian, jacobian_len) &
+        bind(c)
+      import
+      type(c_ptr), value :: model
+      real(c_double), intent(in) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      real(c_double), intent(inout) :: y(*)
+      integer(c_int64_t), value :: y_len
+      real(c_double), intent(inout) :: jacobian(*)
+      integer(c_int64_t), value :: jacobian_len
+      integer(c_int32_t) :: exoflow_model_jacobian
+    end function exoflow_model_jacobian
+
     function exoflow_observation_new(y, sigma, len, out_observation) bind(c)
       import
       real(c_double), intent(in) :: y(*)
@@ -237,6 +282,21 @@ module exoflow_c
       type(c_ptr), intent(inout) :: out_observation
       integer(c_int32_t) :: exoflow_observation_correlated
     end function exoflow_observation_correlated
+
+    function exoflow_observation_load(config, out_observation) bind(c)
+      import
+      type(c_ptr), value :: config
+      type(c_ptr), intent(inout) :: out_observation
+      integer(c_int32_t) :: exoflow_observation_load
+    end function exoflow_observation_load
+
+    function exoflow_observation_values(observation, values, values_len) bind(c)
+      import
+      type(c_ptr), value :: observation
+      real(c_double), intent(inout) :: values(*)
+      integer(c_int64_t), value :: values_len
+      integer(c_int32_t) :: exoflow_observation_values
+    end function exoflow_observation_values
 
     function exoflow_observation_count(observation, out_count) bind(c)
       import

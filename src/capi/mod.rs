@@ -20,6 +20,8 @@ mod config;
 
 mod model;
 
+mod derivatives;
+
 mod observation;
 
 mod posterior;

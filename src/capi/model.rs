@@ -20,10 +20,19 @@ use crate::{Error, Model, Quantity, Result, Threads};
 ///
 /// Masses and radii are in Earth units (5.9722e24 kg, 6.371e6 m), and the rest is SI. w is a
 /// share of the mass, x a mole fraction, d a thickness, and si_fe and mg_fe are ratios of atoms.
+///
+/// Those of kind = "transit" and "eclipse" are
+///
+///   parameters   the free ones of the config's `[model.parameters]`, in its order
+///   observables  the depth in each bin, as a fraction
+///   derived      mean_mass_amu gravity_m_s2
+///   profile      pressure temperature altitude thickness number_density
+///
+/// A model with no free parameter takes a `theta` of length 0, which counts as one point.
 #[derive(Clone)]
 pub struct ModelHandle {
     pub(super) model: Arc<dyn Model>,
-    threads: Threads,
+    pub(super) threads: Threads,
 }
 
 fn group_of(model: Option<&ModelHandle>, group: i32) -> Result<&[Quantity]> {
@@ -94,6 +103,38 @@ pub unsafe extern "C" fn exoflow_model_unit(
     boundary(|| {
         let quantity = quantity_at(group_of(model, group)?, index)?;
         unsafe { give_text(&quantity.unit, buffer, buffer_len, out_len) }
+    })
+}
+
+/// Fills `bins[observables][2]` with the wavelength and full width of each bin of a spectrum, in
+/// micrometres. The width is 0 for a channel whose table does not give one. A model of no spectrum
+/// answers EXOFLOW_UNAVAILABLE. Since 0.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn exoflow_model_bins(
+    model: Option<&ModelHandle>,
+    bins: *mut f64,
+    bins_len: i64,
+) -> Status {
+    boundary(|| {
+        let bins_um = required("model", model)?.model.bins_um()?;
+        let bins = unsafe { Output::new("bins", bins, bins_len)? };
+        bins.holding(bins_um.len(), 2)?.fill(bins_um.as_flattened());
+        Ok(())
+    })
+}
+
+/// Gives what a user should know of the model, such as where its prior reaches beyond its opacity
+/// tables, as text with one warning a line. It is empty if there is none. Since 0.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn exoflow_model_warnings(
+    model: Option<&ModelHandle>,
+    buffer: *mut c_char,
+    buffer_len: i64,
+    out_len: Option<&mut MaybeUninit<i64>>,
+) -> Status {
+    boundary(|| {
+        let warnings = required("model", model)?.model.warnings().join("\n");
+        unsafe { give_text(&warnings, buffer, buffer_len, out_len) }
     })
 }
 
@@ -177,10 +218,11 @@ pub unsafe extern "C" fn exoflow_model_rejection(
     })
 }
 
-/// Fills `profile[levels][profile columns]` for the one point `theta[parameters]`, with as many
-/// levels as fit: from 6 to 100000. They run from the centre out, and each layer has one on both
-/// of its boundaries. The column `layer` is 0 in the core, 1 in the mantle and 2 in water. It
-/// always uses the accurate solver. An unphysical point is an error. Since 0.1.
+/// Fills `profile[levels][profile columns]` for the one point `theta[parameters]`. An unphysical
+/// point is an error. An interior gives as many levels as fit, from 6 to 100000, always by the
+/// accurate solver. They run from the centre out, and each layer has one on both of its boundaries.
+/// The column `layer` is 0 in the core, 1 in the mantle and 2 in water. An atmosphere gives one
+/// row for each of its `layers`, from the bottom up. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_model_profile(
     model: Option<&ModelHandle>,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::arguments::{Input, Output, give, give_copy, required};
 use super::boundary::{Status, boundary};
+use super::config::ConfigHandle;
 use crate::Observation;
 
 /// Measured values with Gaussian errors, in the order and units of a model's observables. An
@@ -67,6 +68,34 @@ pub unsafe extern "C" fn exoflow_observation_correlated(
         Ok(Box::new(ObservationHandle(observation.into())))
     };
     boundary(|| give("out_observation", out_observation, build))
+}
+
+/// Reads the files of the config's `[[spectrum]]` tables. The values are depths, as fractions, in
+/// the order of the bins of a model from the same config. Since 0.1.
+#[unsafe(no_mangle)]
+pub extern "C" fn exoflow_observation_load(
+    config: Option<&ConfigHandle>,
+    out_observation: Option<&mut MaybeUninit<Box<ObservationHandle>>>,
+) -> Status {
+    let load =
+        || Ok(Box::new(ObservationHandle(required("config", config)?.0.observation()?.into())));
+    boundary(|| give("out_observation", out_observation, load))
+}
+
+/// Fills `values[observables][3]` with each measured value, its error below and its error above.
+/// One that was not observed is NaN, with errors of +infinity. Since 0.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn exoflow_observation_values(
+    observation: Option<&ObservationHandle>,
+    values: *mut f64,
+    values_len: i64,
+) -> Status {
+    boundary(|| {
+        let found = required("observation", observation)?.0.values()?;
+        let values = unsafe { Output::new("values", values, values_len)? };
+        values.holding(found.len(), 3)?.fill(found.as_flattened());
+        Ok(())
+    })
 }
 
 /// Gives the number of values in the observation, observed or not. Since 0.1.

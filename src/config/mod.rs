@@ -8,17 +8,24 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
+use crate::atmosphere::{Atmosphere, AtmosphereSettings};
 use crate::error::{Error, Result, ensure};
 use crate::flow::{Architecture, Trainer, TrainingOptions};
 use crate::formats::file;
+use crate::formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
 use crate::inference::RetrievalOptions;
 use crate::interior::{Interior, InteriorSettings};
 use crate::numerics::Threads;
-use crate::problem::Model;
+use crate::problem::{Model, Observation};
 
 const MAX_BYTES: usize = 1 << 20;
-/// The keys whose values are paths, each with its table.
-const PATH_KEYS: [(&str, &str); 2] = [("model", "water_table"), ("retrieval", "checkpoint")];
+/// The keys whose values are paths or lists of them, each with its table or list of tables.
+const PATH_KEYS: [(&str, &str); 4] = [
+    ("model", "water_table"),
+    ("model", "opacities"),
+    ("spectrum", "file"),
+    ("retrieval", "checkpoint"),
+];
 
 /// A checked config. Every key has a default, except `model.kind`.
 ///
@@ -39,6 +46,7 @@ pub struct Config {
 struct Schema {
     threads: Threads,
     model: Option<ModelKind>,
+    spectrum: Vec<SpectrumSource>,
     retrieval: RetrievalOptions,
     network: Architecture,
     training: TrainingOptions,
@@ -55,6 +63,8 @@ struct ModelKind {
 #[serde(rename_all = "snake_case")]
 enum Kind {
     Interior,
+    Transit,
+    Eclipse,
 }
 
 impl Config {
@@ -96,14 +106,39 @@ impl Config {
 
     /// Builds the model that `[model]` describes.
     pub fn model(&self) -> Result<Box<dyn Model>> {
-        match self.schema.model {
-            Some(ModelKind { kind: Kind::Interior }) => {
-                Ok(Box::new(Interior::new(&self.model_settings()?)?))
+        let geometry = match self.schema.model.as_ref().map(|model| model.kind) {
+            Some(Kind::Interior) => return Ok(Box::new(Interior::new(&self.model_settings()?)?)),
+            Some(Kind::Transit) => Geometry::Transit,
+            Some(Kind::Eclipse) => Geometry::Eclipse,
+            None => {
+                let remedy = "add one with kind = \"interior\", \"transit\" or \"eclipse\"";
+                return Err(Error::Config(format!("the config has no [model] table; {remedy}")));
             }
-            None => Err(Error::Config(
-                "the config has no [model] table; add one with kind = \"interior\"".into(),
-            )),
-        }
+        };
+        let spectrum = (!self.schema.spectrum.is_empty()).then(|| self.spectrum()).transpose()?;
+        Ok(Box::new(Atmosphere::new(geometry, &self.model_settings()?, spectrum.as_ref())?))
+    }
+
+    /// Reads the files of the `[[spectrum]]` tables.
+    pub fn spectrum(&self) -> Result<Spectrum> {
+        ensure!(
+            !self.schema.spectrum.is_empty(),
+            Config,
+            "the config has no [[spectrum]] table; add one with file = \"...\""
+        );
+        Spectrum::read(&self.schema.spectrum)
+    }
+
+    /// The depths of [`Self::spectrum`] with their errors, in the order of the model's bins.
+    pub fn observation(&self) -> Result<Observation> {
+        let points = self.spectrum()?.points;
+        let column = |of: fn(&Point) -> f64| points.iter().map(of).collect::<Vec<f64>>();
+        let sigma_minus = column(|point| point.sigma_minus);
+        Observation::asymmetric(
+            &column(|point| point.depth),
+            &sigma_minus,
+            &column(|point| point.sigma_plus),
+        )
     }
 
     fn merged(&self, toml: &str, folder: &Path) -> Result<Self> {
@@ -123,12 +158,14 @@ impl Config {
         schema.network.check()?;
         schema.training.check()?;
         let config = Self { table, schema };
-        match config.schema.model {
-            Some(ModelKind { kind: Kind::Interior }) => {
-                config.model_settings::<InteriorSettings>().map(|_| config)
+        match config.schema.model.as_ref().map(|model| model.kind) {
+            Some(Kind::Interior) => drop(config.model_settings::<InteriorSettings>()?),
+            Some(Kind::Transit | Kind::Eclipse) => {
+                drop(config.model_settings::<AtmosphereSettings>()?)
             }
-            None => Ok(config),
+            None => {}
         }
+        Ok(config)
     }
 
     /// `[model]` without its kind.
@@ -160,7 +197,10 @@ fn home_of(key: &str) -> Option<&'static str> {
 
     let homes = [
         ("the top level, before any table", knows::<Schema>(key)),
-        ("[model]", key == "kind" || knows::<InteriorSettings>(key)),
+        ("[model]", key == "kind"),
+        ("[model], for an interior", knows::<InteriorSettings>(key)),
+        ("[model], for a transit or eclipse", knows::<AtmosphereSettings>(key)),
+        ("[[spectrum]]", knows::<SpectrumSource>(key)),
         ("[retrieval]", knows::<RetrievalOptions>(key)),
         ("[network]", knows::<Architecture>(key)),
         ("[training]", knows::<TrainingOptions>(key)),
@@ -180,9 +220,9 @@ fn merge(table: &mut Table, changes: Table) {
 /// A host may change its directory before a path is used.
 fn anchor_paths(table: &mut Table, folder: &Path) -> Result<()> {
     for (section, key) in PATH_KEYS {
-        if let Some(Value::String(text)) =
-            table.get_mut(section).and_then(|inner| inner.get_mut(key))
-        {
+        let sections = table.get_mut(section).into_iter().flat_map(items_of);
+        for value in sections.filter_map(|inner| inner.get_mut(key)).flat_map(items_of) {
+            let Value::String(text) = value else { continue };
             let absolute = std::path::absolute(folder.join(&*text)).map(PathBuf::into_os_string);
             *text = absolute.ok().and_then(|path| path.into_string().ok()).ok_or_else(|| {
                 Error::Config(format!(
@@ -192,4 +232,12 @@ fn anchor_paths(table: &mut Table, folder: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// The items of a list, or a lone value.
+fn items_of(value: &mut Value) -> &mut [Value] {
+    match value {
+        Value::Array(items) => items,
+        lone => std::slice::from_mut(lone),
+    }
 }

@@ -1,9 +1,7 @@
 //! TOML errors, with a suggestion for a mistyped key or word.
 
 use crate::error::Error;
-
-/// The Jaro-Winkler similarity from which a choice is taken to be what was meant.
-const MIN_SIMILARITY: f64 = 0.7;
+use crate::numerics::spelling::closest;
 
 /// `home_of` names the table that a misplaced key belongs in.
 pub(super) fn explain(
@@ -20,7 +18,7 @@ pub(super) fn explain(
     if let Some(typed) = quoted.next() {
         if let Some(home) = home_of(typed).filter(|_| is_unknown_key(cause)) {
             message += &format!("; `{typed}` belongs in {home}");
-        } else if let Some(choice) = closest(&typed.to_lowercase(), quoted) {
+        } else if let Some(choice) = closest(typed, quoted) {
             message += &format!("; did you mean `{choice}`?");
         }
     }
@@ -29,10 +27,4 @@ pub(super) fn explain(
 
 pub(super) fn is_unknown_key(cause: &toml::de::Error) -> bool {
     cause.message().starts_with("unknown field")
-}
-
-fn closest<'a>(typed: &str, choices: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = choices.map(|choice| (strsim::jaro_winkler(typed, choice), choice));
-    let (similarity, choice) = scored.max_by(|first, second| first.0.total_cmp(&second.0))?;
-    (similarity >= MIN_SIMILARITY).then_some(choice)
 }

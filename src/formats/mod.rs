@@ -2,3 +2,6 @@
 
 pub(crate) mod aqua;
 pub(crate) mod file;
+pub(crate) mod opacity;
+pub(crate) mod spectrum;
+mod table;

@@ -99,14 +99,11 @@ impl Interior {
             Solver::Tabulated => Some(FastSolver::new(&boundary)),
             Solver::Accurate => None,
         };
-        let named = |pairs: &[(&str, &str)]| {
-            pairs.iter().map(|(name, unit)| Quantity::new(name, unit)).collect()
-        };
         let quantities = ModelQuantities {
-            parameters: named(&PARAMETERS),
-            observables: named(&OBSERVABLES),
-            derived: named(&DERIVED),
-            profile: named(&PROFILE),
+            parameters: Quantity::list(&PARAMETERS),
+            observables: Quantity::list(&OBSERVABLES),
+            derived: Quantity::list(&DERIVED),
+            profile: Quantity::list(&PROFILE),
         };
         Ok(Self { settings: settings.clone(), quantities, boundary, fast })
     }

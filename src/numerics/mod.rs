@@ -1,14 +1,20 @@
 //! Mathematics and machinery that know nothing of planets or flows.
 
 pub(crate) mod cash_karp;
+pub(crate) mod exponential_integral;
+pub(crate) mod lanes;
 pub(crate) mod matrix;
 pub(crate) mod memory;
 pub(crate) mod mixture;
 pub(crate) mod normal;
 pub(crate) mod polynomial;
 pub(crate) mod product;
+pub(crate) mod quadrature;
 pub(crate) mod random;
+pub(crate) mod real;
 pub(crate) mod roots;
+pub(crate) mod sparse;
+pub(crate) mod spelling;
 mod threads;
 pub(crate) mod vector_math;
 mod whole_number;

@@ -19,6 +19,10 @@ impl Threads {
 
     const MAX: i64 = 1024;
 
+    pub(crate) fn count(self) -> usize {
+        self.0
+    }
+
     /// Runs `work` on every job, and returns the error of the first job that failed.
     pub(crate) fn for_each<Job: Send>(
         self,

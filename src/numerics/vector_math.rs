@@ -3,13 +3,17 @@
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, LOG2_E, SQRT_2};
 
-use pulp::Arch;
+use super::lanes::vectorised;
+
+/// Adding 1.5 * 2^23 rounds to an integer, which is then the low bits of the sum.
+const ROUNDER: f32 = 12_582_912.0;
+const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 
 /// Applies `function` to every value with the widest vectors that the processor has.
 #[inline(always)]
 pub(crate) fn map(values: &[f32], function: impl Fn(f32) -> f32) -> Vec<f32> {
     let mut results = vec![0.0; values.len()];
-    Arch::new().dispatch(
+    vectorised(
         #[inline(always)]
         || {
             for (result, &value) in results.iter_mut().zip(values) {
@@ -24,13 +28,10 @@ pub(crate) fn map(values: &[f32], function: impl Fn(f32) -> f32) -> Vec<f32> {
 #[inline(always)]
 pub(crate) fn exp(x: f32) -> f32 {
     const LIMIT: f32 = 87.0;
-    /// Adding 1.5 * 2^23 rounds to an integer, which is then the low bits of the sum.
-    const ROUNDER: f32 = 12_582_912.0;
     /// ln 2 in two parts, the first so short that its multiples are exact.
     const LN_2_HIGH: f32 = 355.0 / 512.0;
     const LN_2_LOW: f32 = (std::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
     const FACTORIALS: [f32; 8] = [1.0, 1.0, 2.0, 6.0, 24.0, 120.0, 720.0, 5040.0];
-    const MANTISSA_BITS: u32 = f32::MANTISSA_DIGITS - 1;
 
     let x = x.clamp(-LIMIT, LIMIT);
     let shifted = x * LOG2_E + ROUNDER;
@@ -43,6 +44,24 @@ pub(crate) fn exp(x: f32) -> f32 {
     }
     let exponent = shifted.to_bits() << MANTISSA_BITS;
     series * f32::from_bits(exponent.wrapping_add(1.0_f32.to_bits()))
+}
+
+/// 2^-x for x >= 0, in half the operations of [`exp`]. From `cutoff` on, which must be below 126,
+/// it is exactly zero: products with it then stay clear of the slow subnormal numbers.
+#[inline(always)]
+pub(crate) fn halvings(x: f32, cutoff: f32) -> f32 {
+    /// A minimax fit of 2^-r for |r| <= 1/2, from the highest power down.
+    const FIT: [f32; 6] =
+        [-0.001_326_472_7, 0.009_671_513, -0.055_507_336, 0.240_222_42, -0.693_146_97, 1.0];
+
+    let shifted = ROUNDER - x;
+    let r = x + (shifted - ROUNDER);
+    let mut fit = FIT[0];
+    for coefficient in &FIT[1..] {
+        fit = fit.mul_add(r, *coefficient);
+    }
+    let power = f32::from_bits(fit.to_bits().wrapping_add(shifted.to_bits() << MANTISSA_BITS));
+    if x < cutoff { power } else { 0.0 }
 }
 
 /// The arctangent, by its Taylor series after a reduction to |t| <= tan(pi / 8).
@@ -82,6 +101,20 @@ mod tests {
             assert!((f64::from(exp_x) / x.exp() - 1.0).abs() < 2e-7, "exp({x})");
             assert!((f64::from(atan_x) - x.atan()).abs() < 2e-7, "atan({x})");
         }
+    }
+
+    #[test]
+    fn halvings_are_good_to_a_few_roundings_and_end_at_zero() {
+        for x in (0..50_000).map(|step| step as f32 / 499.0) {
+            assert!(
+                (f64::from(halvings(x, 120.0)) * f64::from(x).exp2() - 1.0).abs() < 3e-7,
+                "{x}"
+            );
+        }
+        assert_eq!(
+            [0.0, 40.0, 1e30, f32::INFINITY].map(|x| halvings(x, 40.0)),
+            [1.0, 0.0, 0.0, 0.0]
+        );
     }
 
     #[test]

@@ -1,10 +1,13 @@
 //! What a retrieval is asked: a [`Model`], its [`Prior`] and an [`Observation`].
 
+mod batch;
+mod derivatives;
 mod model;
 mod observation;
 mod prior;
 mod quantity;
 
+pub use derivatives::Differentiable;
 pub use model::{Evaluation, Model, ModelQuantities, Rejection};
 pub(crate) use observation::Measurement;
 pub use observation::Observation;

@@ -1,13 +1,11 @@
 //! Forward models.
 
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
-use super::{Prior, Quantity};
+use super::batch::{Columns, for_each_point};
+use super::{Differentiable, Prior, Quantity};
 use crate::error::{Error, Result, ensure_finite, ensure_shape};
 use crate::numerics::{Threads, memory};
-
-/// Points in one thread's job: enough to hide the queue, few enough to share a slow batch.
-const POINTS_PER_JOB: usize = 32;
 
 /// The columns of a model's inputs and outputs.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -67,6 +65,21 @@ pub trait Model: Send + Sync {
         String::new()
     }
 
+    /// What a user should know of it, such as where it reaches beyond its tables.
+    fn warnings(&self) -> &[String] {
+        &[]
+    }
+
+    /// The wavelength and full width of each observable, if they are a spectrum.
+    fn bins_um(&self) -> Result<&[[f64; 2]]> {
+        Err(Error::Unavailable("this model's observables are not a spectrum".into()))
+    }
+
+    /// The model, if it has derivatives.
+    fn differentiable(&self) -> Option<&dyn Differentiable> {
+        None
+    }
+
     /// Fills each row of `levels` with the planet's state at one depth.
     fn profile(&self, _theta: &[f64], _levels: ArrayViewMut2<'_, f64>) -> Result<()> {
         Err(Error::Unavailable("this model has no radial profile".into()))
@@ -85,29 +98,20 @@ pub trait Model: Send + Sync {
     fn evaluate_into(
         &self,
         theta: ArrayView2<'_, f64>,
-        mut y: ArrayViewMut2<'_, f64>,
-        mut derived: Option<ArrayViewMut2<'_, f64>>,
+        y: ArrayViewMut2<'_, f64>,
+        derived: Option<ArrayViewMut2<'_, f64>>,
         threads: Threads,
     ) -> Result<()> {
         let quantities = self.quantities();
-        let points = theta.nrows();
-        ensure_shape("theta", theta.dim(), (points, quantities.parameters.len()))?;
-        ensure_shape("y", y.dim(), (points, quantities.observables.len()))?;
-        if let Some(derived) = &derived {
-            ensure_shape("derived", derived.dim(), (points, quantities.derived.len()))?;
-        }
-        ensure_finite("theta", theta)?;
-
-        let mut derived_chunks =
-            derived.as_mut().map(|derived| derived.axis_chunks_iter_mut(Axis(0), POINTS_PER_JOB));
-        let jobs = theta
-            .axis_chunks_iter(Axis(0), POINTS_PER_JOB)
-            .zip(y.axis_chunks_iter_mut(Axis(0), POINTS_PER_JOB))
-            .map(|(theta, y)| (theta, y, derived_chunks.as_mut().and_then(Iterator::next)));
-        threads.for_each(jobs, |(theta, y, derived)| {
-            evaluate_rows(self, theta, y, derived);
-            Ok(())
-        })
+        for_each_point(
+            [Columns("theta", quantities.parameters.len(), theta)],
+            [
+                Columns("y", quantities.observables.len(), Some(y.reborrow())),
+                Columns("derived", quantities.derived.len(), derived.map(ArrayViewMut2::reborrow)),
+            ],
+            threads,
+            |[theta], [y, derived]| self.evaluate_point(theta, y, derived),
+        )
     }
 
     /// Why `theta` is rejected, or `None` if it is not.
@@ -118,28 +122,5 @@ pub trait Model: Send + Sync {
         let mut y = vec![0.0; quantities.observables.len()];
         let mut derived = vec![0.0; quantities.derived.len()];
         Ok(self.evaluate_point(theta, &mut y, &mut derived).err())
-    }
-}
-
-/// Goes through one contiguous row, since the caller's arrays may have any strides.
-fn evaluate_rows<M: Model + ?Sized>(
-    model: &M,
-    theta: ArrayView2<'_, f64>,
-    mut y: ArrayViewMut2<'_, f64>,
-    mut derived: Option<ArrayViewMut2<'_, f64>>,
-) {
-    let mut row = vec![0.0; theta.ncols() + y.ncols() + model.quantities().derived.len()];
-    let (point, outputs) = row.split_at_mut(theta.ncols());
-    let (point_y, point_derived) = outputs.split_at_mut(y.ncols());
-    for index in 0..theta.nrows() {
-        theta.row(index).assign_to(&mut *point);
-        if model.evaluate_point(point, point_y, point_derived).is_err() {
-            point_y.fill(f64::NAN);
-            point_derived.fill(f64::NAN);
-        }
-        y.row_mut(index).assign(&ndarray::aview1(point_y));
-        if let Some(derived) = &mut derived {
-            derived.row_mut(index).assign(&ndarray::aview1(point_derived));
-        }
     }
 }

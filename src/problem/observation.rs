@@ -146,6 +146,16 @@ impl Observation {
         self.len
     }
 
+    /// Each value, with its errors below and above. One that was not observed is NaN.
+    pub fn values(&self) -> Result<Vec<[f64; 3]>> {
+        let unobserved = [f64::NAN, f64::INFINITY, f64::INFINITY];
+        let mut values = memory::filled(self.len, unobserved, "the observation")?;
+        for measured in &self.measurements {
+            values[measured.index] = [measured.value, measured.sigma_minus, measured.sigma_plus];
+        }
+        Ok(values)
+    }
+
     /// The normalised log likelihood of each row of predictions. A NaN gives minus infinity.
     pub fn ln_likelihoods(&self, y: ArrayView2<'_, f64>) -> Result<Vec<f64>> {
         ensure_shape("y", y.dim(), (y.nrows(), self.len))?;

@@ -18,6 +18,11 @@ impl Quantity {
     pub fn new(name: &str, unit: &str) -> Self {
         Self { name: name.to_owned(), unit: unit.to_owned() }
     }
+
+    /// From pairs of a name and a unit.
+    pub(crate) fn list(pairs: &[(&str, &str)]) -> Vec<Self> {
+        pairs.iter().map(|(name, unit)| Self::new(name, unit)).collect()
+    }
 }
 
 /// The names with commas between them, for a message.

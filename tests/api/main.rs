@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod atmosphere;
+mod atmosphere_errors;
 mod config;
 mod flow;
 mod interior;

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each suite uses its own part")]
 
+pub mod atmosphere;
+
 use std::collections::{BTreeMap, HashMap};
 
 use exoflow::interior::{Interior, InteriorSettings, Solver};

@@ -134,6 +134,23 @@ function exoflow_model_unit(model, group, index, buffer, buffer_len, out_len)
     )::Int32
 end
 
+function exoflow_model_bins(model, bins, bins_len)
+    @ccall library.exoflow_model_bins(
+        model::Ptr{exoflow_model},
+        bins::Ptr{Float64},
+        bins_len::Int64,
+    )::Int32
+end
+
+function exoflow_model_warnings(model, buffer, buffer_len, out_len)
+    @ccall library.exoflow_model_warnings(
+        model::Ptr{exoflow_model},
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
 function exoflow_model_evaluate(model, theta, theta_len, y, y_len)
     @ccall library.exoflow_model_evaluate(
         model::Ptr{exoflow_model},
@@ -199,6 +216,32 @@ function exoflow_model_free(model)
     )::Cvoid
 end
 
+function exoflow_model_vjp(model, theta, theta_len, cotangent, cotangent_len, y, y_len, gradient, gradient_len)
+    @ccall library.exoflow_model_vjp(
+        model::Ptr{exoflow_model},
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        cotangent::Ptr{Float64},
+        cotangent_len::Int64,
+        y::Ptr{Float64},
+        y_len::Int64,
+        gradient::Ptr{Float64},
+        gradient_len::Int64,
+    )::Int32
+end
+
+function exoflow_model_jacobian(model, theta, theta_len, y, y_len, jacobian, jacobian_len)
+    @ccall library.exoflow_model_jacobian(
+        model::Ptr{exoflow_model},
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        y::Ptr{Float64},
+        y_len::Int64,
+        jacobian::Ptr{Float64},
+        jacobian_len::Int64,
+    )::Int32
+end
+
 function exoflow_observation_new(y, sigma, len, out_observation)
     @ccall library.exoflow_observation_new(
         y::Ptr{Float64},
@@ -225,6 +268,21 @@ function exoflow_observation_correlated(y, y_len, covariance, covariance_len, ou
         covariance::Ptr{Float64},
         covariance_len::Int64,
         out_observation::Ref{Ptr{exoflow_observation}},
+    )::Int32
+end
+
+function exoflow_observation_load(config, out_observation)
+    @ccall library.exoflow_observation_load(
+        config::Ptr{exoflow_config},
+        out_observation::Ref{Ptr{exoflow_observation}},
+    )::Int32
+end
+
+function exoflow_observation_values(observation, values, values_len)
+    @ccall library.exoflow_observation_values(
+        observation::Ptr{exoflow_observation},
+        values::Ptr{Float64},
+        values_len::Int64,
     )::Int32
 end
 

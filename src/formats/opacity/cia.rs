@@ -14,8 +14,6 @@ pub(super) const WHAT: &str = "a table of collision-induced absorption";
 
 /// The absorption of one pair. Both axes are strictly ascending.
 pub(crate) struct CiaTable {
-    /// For messages: the quoted path, or `the built-in table`.
-    pub origin: String,
     pub temperatures_k: Vec<f64>,
     pub wavenumbers_per_cm: Vec<f64>,
     /// Indexed by temperature and then wavenumber; never negative.
@@ -39,12 +37,12 @@ impl CiaTable {
         location: &Location,
         reader: impl FnOnce() -> Result<Vec<Band>>,
     ) -> Result<Self> {
-        location.blamed(|| Self::merged(location, reader()?))
+        location.blamed(|| Self::merged(reader()?))
     }
 
     /// A band is zero outside its own temperatures and wavenumbers. Where two overlap, the first
     /// counts, since both measure the same absorption.
-    fn merged(location: &Location, mut bands: Vec<Band>) -> Result<Self> {
+    fn merged(mut bands: Vec<Band>) -> Result<Self> {
         bands.iter_mut().try_for_each(Band::tidy)?;
         let temperatures_k = sorted_union(bands.iter().flat_map(Band::temperatures_k).collect());
         let wavenumbers_per_cm = merged_wavenumbers(&bands)?;
@@ -60,7 +58,7 @@ impl CiaTable {
         for band in bands.iter().rev() {
             band.write_into(&mut values_m5, &temperatures_k, &wavenumbers_per_cm);
         }
-        Ok(Self { origin: location.to_string(), temperatures_k, wavenumbers_per_cm, values_m5 })
+        Ok(Self { temperatures_k, wavenumbers_per_cm, values_m5 })
     }
 }
 

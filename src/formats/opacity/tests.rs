@@ -201,8 +201,8 @@ fn files_replace_all_the_built_in_gases_but_only_their_own_pairs() {
     let pairs = Folder::with(&[("a.cia", helium.as_bytes()), ("README.md", b"notes")]);
     let catalogue = pairs.catalogue().unwrap();
     assert_eq!(catalogue.gas("CO").unwrap().origin, "the built-in table");
-    assert_eq!(catalogue.cia("H2-H2").unwrap().origin, "the built-in table");
-    assert!(catalogue.cia("H2-He").unwrap().origin.ends_with("a.cia\""));
+    assert_eq!(catalogue.cia("H2-H2").unwrap().temperatures_k.len(), 25);
+    assert_eq!(catalogue.cia("H2-He").unwrap().temperatures_k, [200.0]);
 
     let gases = Folder::with(&[("a.kta", &kta(60, true)), ("b.kta", &kta(62, true))]);
     let place = gases.path().display().to_string();

@@ -1,0 +1,215 @@
+//! The binned spectrum at one point, and its derivatives.
+//!
+//! The adjoint of the sweep gives the derivative by each weight of the scene, and dual numbers give
+//! each weight's derivatives by the parameters. Their product is the gradient.
+
+use super::Atmosphere;
+use super::parameters::Values;
+use super::scene::Scene;
+use super::sweep::Sweep;
+use crate::error::Error;
+use crate::numerics::lanes::{Lanes, TILE_LANES, Tile, vectorised};
+use crate::numerics::memory;
+use crate::numerics::real::{Dual, Real, SLOPES, slopes_of};
+use crate::problem::{Differentiable, Rejection};
+
+/// Smaller weights change nothing, and their products would be slow subnormal numbers.
+const NEGLIGIBLE: f64 = 1e-20;
+/// Sums over larger weights could overflow.
+const LARGEST: f64 = 1e30;
+
+/// A gradient's sums are half a tile wide, which keeps more of them in the cache.
+type HalfTile = Lanes<{ TILE_LANES / 2 }>;
+
+/// What a sweep borrows.
+struct Inputs {
+    weights: Vec<f32>,
+    haze_rows: Vec<Tile>,
+}
+
+impl Atmosphere {
+    /// Fills `y`, and returns the mean molecular mass.
+    pub(super) fn spectrum(&self, values: &Values<f64>, y: &mut [f64]) -> Result<f64, Rejection> {
+        let scene = Scene::new(self, values)?;
+        let inputs = self.inputs(&scene, values)?;
+        let mut sweep = Sweep::new(self, &scene.layout, &inputs.weights, &inputs.haze_rows, false)
+            .map_err(unsolved)?;
+        self.sweep_into(y, &scene, |tile| sweep.depth(tile))?;
+        Ok(scene.mean_mass_amu)
+    }
+
+    fn inputs<R: Real>(&self, scene: &Scene<R>, values: &Values<f64>) -> Result<Inputs, Rejection> {
+        let weights: Vec<f32> = scene.weights.iter().map(|weight| single(weight.re())).collect();
+        if weights.iter().fold(false, |any, weight| any | weight.is_nan()) {
+            return Err(beyond_range());
+        }
+        let haze = self.structure.clouds.haze.as_ref();
+        let haze_rows =
+            haze.map(|haze| haze.rows(values, &self.wavelength_powers)).unwrap_or_default();
+        Ok(Inputs { weights, haze_rows })
+    }
+
+    fn sweep_into<R: Real>(
+        &self,
+        y: &mut [f64],
+        scene: &Scene<R>,
+        mut depth_of: impl FnMut(usize) -> Tile,
+    ) -> Result<(), Rejection> {
+        let cells = self.binning.cell_weights.iter().enumerate();
+        let weighted: Vec<Tile> = cells.map(|(tile, &weights)| depth_of(tile) * weights).collect();
+        self.binning.means(&weighted, y.iter_mut());
+        for (depth, &instrument) in y.iter_mut().zip(&self.binning.instruments) {
+            *depth += scene.baselines[instrument].re();
+        }
+        ensure_in_range(y)
+    }
+
+    /// A scene for each [`SLOPES`] parameters, and the inputs that they share.
+    fn dual_scenes(&self, theta: &[f64]) -> Result<(Vec<Scene<Dual>>, Inputs), Rejection> {
+        let mut scenes = Vec::new();
+        for group in 0..theta.len().div_ceil(SLOPES).max(1) {
+            let variable = |column: usize| {
+                let constant = Dual::from(theta[column]);
+                if column / SLOPES == group {
+                    constant.derivative(column % SLOPES)
+                } else {
+                    constant
+                }
+            };
+            scenes.push(Scene::new(self, &self.parameters.values(variable)?)?);
+        }
+        let inputs = self.inputs(&scenes[0], &self.parameters.values(|column| theta[column])?)?;
+        Ok((scenes, inputs))
+    }
+}
+
+impl Differentiable for Atmosphere {
+    fn vjp_point(
+        &self,
+        theta: &[f64],
+        cotangent: &[f64],
+        y: &mut [f64],
+        gradient: &mut [f64],
+    ) -> Result<(), Rejection> {
+        let (scenes, inputs) = self.dual_scenes(theta)?;
+        let mut sweep =
+            Sweep::new(self, &scenes[0].layout, &inputs.weights, &inputs.haze_rows, true)
+                .map_err(unsolved)?;
+        let mut by_weight =
+            memory::filled(inputs.weights.len(), HalfTile::ZERO, "a gradient").map_err(unsolved)?;
+        // The cotangent may have any size, and the sweep has only single precision.
+        let size = cotangent.iter().fold(f64::MIN_POSITIVE, |size, value| size.max(value.abs()));
+        let by_depth = self.binning.spread(cotangent.iter().map(|value| value / size));
+        self.sweep_into(y, &scenes[0], |tile| {
+            let depth = sweep.depth(tile);
+            sweep.adjoint(tile, by_depth[tile], &mut by_weight);
+            depth
+        })?;
+
+        let mut by_baseline = vec![0.0; self.offsets_ppm.len()];
+        for (value, &instrument) in cotangent.iter().zip(&self.binning.instruments) {
+            by_baseline[instrument] += value;
+        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for (scene, gradient) in scenes.iter().zip(gradient.chunks_mut(SLOPES)) {
+                    let mut total = Dual::from(0.0);
+                    for (&weight, by_weight) in scene.weights.iter().zip(&by_weight) {
+                        total += weight * f64::from(by_weight.total());
+                    }
+                    total *= size;
+                    for (&baseline, &by_baseline) in scene.baselines.iter().zip(&by_baseline) {
+                        total += baseline * by_baseline;
+                    }
+                    gradient.copy_from_slice(&slopes_of(total)[..gradient.len()]);
+                }
+            },
+        );
+        ensure_in_range(gradient)
+    }
+
+    /// The lanes of the adjoint's sums never mix, so one sweep gives the derivatives of all points.
+    fn jacobian_point(
+        &self,
+        theta: &[f64],
+        y: &mut [f64],
+        jacobian: &mut [f64],
+    ) -> Result<(), Rejection> {
+        let (scenes, inputs) = self.dual_scenes(theta)?;
+        let mut sweep =
+            Sweep::new(self, &scenes[0].layout, &inputs.weights, &inputs.haze_rows, true)
+                .map_err(unsolved)?;
+        let zeros = |len: usize| memory::filled(len, Tile::ZERO, "a Jacobian").map_err(unsolved);
+        let tiles = self.binning.tiles();
+        let (mut by_weight, mut columns) =
+            (zeros(inputs.weights.len())?, zeros(scenes.len() * SLOPES * tiles)?);
+        let slopes_in = |scene: &Scene<Dual>| -> Vec<[f32; SLOPES]> {
+            scene.weights.iter().map(|&weight| slopes_of(weight).map(single)).collect()
+        };
+        let slopes: Vec<_> = scenes.iter().map(slopes_in).collect();
+
+        self.sweep_into(y, &scenes[0], |tile| {
+            let depth = sweep.depth(tile);
+            sweep.adjoint(tile, self.binning.cell_weights[tile], &mut by_weight);
+            if !self.binning.merges_with_next(tile) {
+                let derivatives = slopes.iter().flat_map(|slopes| chain(&by_weight, slopes));
+                for (column, derivative) in columns.chunks_exact_mut(tiles).zip(derivatives) {
+                    column[tile] = derivative;
+                }
+                by_weight.fill(Tile::ZERO);
+            }
+            depth
+        })?;
+
+        for (index, column) in columns.chunks_exact(tiles).take(theta.len()).enumerate() {
+            self.binning.means(column, jacobian[index..].iter_mut().step_by(theta.len()));
+            let baselines = &scenes[index / SLOPES].baselines;
+            for (row, &instrument) in
+                jacobian.chunks_exact_mut(theta.len()).zip(&self.binning.instruments)
+            {
+                row[index] += slopes_of(baselines[instrument])[index % SLOPES];
+            }
+        }
+        ensure_in_range(jacobian)
+    }
+}
+
+/// The derivatives by the parameters, from those by the weights.
+fn chain(by_weight: &[Tile], slopes: &[[f32; SLOPES]]) -> [Tile; SLOPES] {
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut sums = [Tile::ZERO; SLOPES];
+            for (&by_weight, slopes) in by_weight.iter().zip(slopes) {
+                for index in 0..SLOPES {
+                    sums[index].add_scaled(slopes[index], &by_weight);
+                }
+            }
+            sums
+        },
+    )
+}
+
+/// NaN if it is too large.
+fn single(value: f64) -> f32 {
+    match value.abs() {
+        ..NEGLIGIBLE => 0.0,
+        ..LARGEST => value as f32,
+        _ => f32::NAN,
+    }
+}
+
+fn ensure_in_range(values: &[f64]) -> Result<(), Rejection> {
+    if values.iter().all(|value| value.is_finite()) { Ok(()) } else { Err(beyond_range()) }
+}
+
+fn beyond_range() -> Rejection {
+    Rejection::Unsolved(
+        "the parameters are too extreme for single precision; check their units".into(),
+    )
+}
+
+fn unsolved(cause: Error) -> Rejection {
+    Rejection::Unsolved(cause.to_string())
+}
