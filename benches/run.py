@@ -1,6 +1,6 @@
 """Times exoflow beside its peers on one core, and writes target/bench.json.
 
-Arguments choose the groups to run: interior, flow, posterior and binding. The default is all.
+Arguments choose among the groups interior, atmosphere, flow, posterior and binding. The default is all.
 """
 
 import dataclasses
@@ -11,7 +11,7 @@ import sys
 
 from timing import ROOT, Row
 
-GROUPS = ("interior", "flow", "posterior", "binding")
+GROUPS = ("interior", "atmosphere", "flow", "posterior", "binding")
 
 
 def main() -> None:
@@ -19,15 +19,17 @@ def main() -> None:
     if unknown := set(groups) - set(GROUPS):
         sys.exit(f"unknown groups {sorted(unknown)}; the choices are {GROUPS}")
     # The peers read these when they are imported.
-    for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
         os.environ[variable] = "1"
+    # JAX has no such setting, and sizes its pool by the cores that it may use.
+    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
 
     rows: list[Row] = []
     for group in groups:
         for row in importlib.import_module(f"{group}_rows").rows():
             rows.append(row)
             print(
-                f"{row.name:26} {row.interface:8} {row.seconds:10.3e} s   {row.peer:14} "
+                f"{row.name:36} {row.interface:8} {row.seconds:10.3e} s   {row.peer:14} "
                 f"{row.peer_seconds:10.3e} s   {row.peer_seconds / row.seconds:9.2f}x",
                 flush=True,
             )

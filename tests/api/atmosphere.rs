@@ -75,6 +75,11 @@ fn derivatives_match_finite_differences_for_every_term() {
             let unseen = check_derivatives(&*model, theta);
             never_seen.retain(|name| unseen.contains(name));
         }
+        // An isothermal atmosphere shines as a black body, whatever is in it.
+        let is_black_body = kind == "eclipse" && profile == PROFILES[0];
+        never_seen.retain(|name| {
+            !is_black_body || name.contains("temperature") || name.contains("radius_r")
+        });
         assert!(never_seen.is_empty(), "{kind} with {settings} and {profile}: {never_seen:?}");
     }
 }

@@ -52,6 +52,12 @@ pub fn largest_difference(first: &[f64], second: &[f64]) -> f64 {
 pub fn check_derivatives(model: &dyn Model, theta: &[f64]) -> Vec<String> {
     const TOLERANCE: f64 = 2e-3;
     const STEPS_OF_PRIOR: [f64; 7] = [1e-2, 3e-3, 1e-3, 3e-4, 1e-4, 3e-5, 1e-5];
+    /// Offsets and weights, of second order: central, and from either side of a kink.
+    const STENCILS: [&[(f64, f64)]; 3] = [
+        &[(-1.0, -0.5), (1.0, 0.5)],
+        &[(0.0, -1.5), (1.0, 2.0), (2.0, -0.5)],
+        &[(0.0, 1.5), (-1.0, -2.0), (-2.0, 0.5)],
+    ];
     const ROUNDING: f64 = 1e-6;
 
     let (y, dim) = (depths(model, theta), theta.len());
@@ -72,17 +78,22 @@ pub fn check_derivatives(model: &dyn Model, theta: &[f64]) -> Vec<String> {
         let name = &model.quantities().parameters[index].name;
         let column: Vec<f64> = jacobian[index..].iter().step_by(dim).copied().collect();
         let size = largest(column.iter().copied());
-        let misses = STEPS_OF_PRIOR.map(|share| {
+        let mut best = f64::INFINITY;
+        for (share, stencil) in
+            STEPS_OF_PRIOR.into_iter().flat_map(|share| STENCILS.map(|stencil| (share, stencil)))
+        {
             let step = share * (upper - lower);
-            largest_difference(
-                &finite_difference(model, theta, index, step, [lower, upper]),
-                &column,
-            )
-        });
+            let is_inside = |(offset, _): &(f64, f64)| {
+                (lower..=upper).contains(&(theta[index] + offset * step))
+            };
+            if best > TOLERANCE * size && stencil.iter().all(is_inside) {
+                let slopes = finite_difference(model, theta, index, step, stencil);
+                best = best.min(largest_difference(&slopes, &column));
+            }
+        }
         let is_seen = size * STEPS_OF_PRIOR[0] * (upper - lower) * TOLERANCE > noise;
         let floor = if is_seen { 0.0 } else { noise / (STEPS_OF_PRIOR[0] * (upper - lower)) };
-        let best = misses.into_iter().fold(f64::INFINITY, f64::min);
-        assert!(best <= TOLERANCE * size + floor, "{name} at {theta:?}: {misses:?} against {size}");
+        assert!(best <= TOLERANCE * size + floor, "{name} at {theta:?}: off by {best} in {size}");
         if best > TOLERANCE * size || size == 0.0 {
             unseen.push(name.clone());
         }
@@ -94,20 +105,13 @@ pub fn check_derivatives(model: &dyn Model, theta: &[f64]) -> Vec<String> {
     unseen
 }
 
-/// Of second order: central, or from the inside near a bound.
 fn finite_difference(
     model: &dyn Model,
     theta: &[f64],
     index: usize,
     step: f64,
-    [lower, upper]: [f64; 2],
+    stencil: &[(f64, f64)],
 ) -> Vec<f64> {
-    let (step, stencil): (f64, &[(f64, f64)]) = match theta[index] {
-        at if at - step >= lower && at + step <= upper => (step, &[(-1.0, -0.5), (1.0, 0.5)]),
-        at => {
-            (if at - step < lower { step } else { -step }, &[(0.0, -1.5), (1.0, 2.0), (2.0, -0.5)])
-        }
-    };
     let mut slopes = vec![0.0; model.quantities().observables.len()];
     for &(offset, weight) in stencil {
         let mut moved = theta.to_vec();
