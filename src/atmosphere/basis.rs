@@ -196,7 +196,7 @@ impl Mix {
             {
                 let mut amount = amounts[absorber];
                 if needs_second_density {
-                    amount *= column.densities_per_m3[layer] / CIA_DENSITY_PER_M3;
+                    amount = amount * column.densities_per_m3[layer] / CIA_DENSITY_PER_M3;
                 }
                 let table = absorbers[absorber].table();
                 let nodes = table.map_or(&[0.0][..], |table| &table.temperatures_k);

@@ -17,11 +17,12 @@ use crate::numerics::real::Real;
 use crate::problem::Rejection;
 
 const LARGE_PARTICLE_Q: f32 = 5.0;
-const SMALL_PARTICLE_POWER: i32 = -4;
+const SMALL_PARTICLE_POWER: f64 = -4.0;
 const LARGE_PARTICLE_POWER: f64 = 0.2;
 
 /// Q, and its derivatives by the logarithms of the two terms of its denominator.
 pub(super) const HAZE_ROWS: usize = 3;
+pub(super) type HazeRows = [Vec<Tile>; HAZE_ROWS];
 
 pub(super) struct Clouds {
     deck: Option<Deck>,
@@ -89,11 +90,11 @@ impl Clouds {
         };
         let top_pa = haze.top_pa.map_or(R::from(f64::MIN_POSITIVE), |slot| values[slot]);
         let bottom_pa = haze.bottom_pa.map_or(R::from(f64::MAX), |slot| values[slot]);
-        if top_pa.re() > bottom_pa.re() {
+        if top_pa.value() > bottom_pa.value() {
             return Err(Rejection::Unphysical(format!(
                 "mie_top_pa is {:?} and mie_bottom_pa is {:?}; the top must have the lower pressure",
-                top_pa.re(),
-                bottom_pa.re()
+                top_pa.value(),
+                bottom_pa.value()
             )));
         }
         let shares = self.shares_below(top_pa, levels).zip(self.shares_below(bottom_pa, levels));
@@ -102,7 +103,7 @@ impl Clouds {
 
     fn shares_below<R: Real>(&self, pressure_pa: R, levels: &Levels) -> impl Iterator<Item = R> {
         let round =
-            |share: R| if self.fill_whole_layers { R::from(share.re().round()) } else { share };
+            |share: R| if self.fill_whole_layers { R::from(share.value().round()) } else { share };
         levels.shares_below(pressure_pa).map(round)
     }
 }
@@ -111,7 +112,7 @@ impl Haze {
     /// The two terms of Q's denominator at a wavelength of 1 um.
     fn terms<R: Real>(&self, values: &Values<R>) -> [R; 2] {
         let size = values[self.radius_um] * TAU;
-        [values[self.q0] * size.powi(SMALL_PARTICLE_POWER), size.powf(LARGE_PARTICLE_POWER)]
+        [values[self.q0] * size.powf(SMALL_PARTICLE_POWER), size.powf(LARGE_PARTICLE_POWER)]
     }
 
     /// What multiplies each of [`Self::rows`] to give the cross-section per molecule of gas. The
@@ -119,14 +120,13 @@ impl Haze {
     pub(super) fn amounts_m2<R: Real>(&self, values: &Values<R>) -> [R; HAZE_ROWS] {
         let radius_m = values[self.radius_um] * METRES_PER_UM;
         let area_m2 = values[self.mixing_ratio] * radius_m * radius_m * PI;
-        let [small, large] = self.terms(values).map(|term| (term - term.re()) / term.re());
+        let [small, large] = self.terms(values).map(|term| (term - term.value()) / term.value());
         [area_m2, area_m2 * small, area_m2 * large]
     }
 
-    /// [`HAZE_ROWS`] rows for each tile.
-    pub(super) fn rows(&self, values: &Values<f64>, powers: &WavelengthPowers) -> Vec<Tile> {
+    pub(super) fn rows(&self, values: &Values<f64>, powers: &WavelengthPowers) -> HazeRows {
         let [small, large] = self.terms(values).map(|term| term as f32);
-        let mut rows = Vec::with_capacity(HAZE_ROWS * powers.small.len());
+        let mut rows = [(); HAZE_ROWS].map(|()| Vec::with_capacity(powers.small.len()));
         vectorised(
             #[inline(always)]
             || {
@@ -135,7 +135,9 @@ impl Haze {
                     let inverse = (small_power * small + large).map(f32::recip);
                     let q = inverse * LARGE_PARTICLE_Q;
                     let by_ln_large = q * inverse * large * -1.0;
-                    rows.extend([q, q * -1.0 - by_ln_large, by_ln_large]);
+                    rows[0].push(q);
+                    rows[1].push(q * -1.0 - by_ln_large);
+                    rows[2].push(by_ln_large);
                 }
             },
         );
@@ -156,6 +158,6 @@ impl WavelengthPowers {
                 wavenumbers_per_cm.iter().map(|wavenumber| (wavenumber / UM_PER_CM).powf(power));
             tiles_of(&powers.collect::<Vec<_>>())
         };
-        Self { small: tiles(SMALL_PARTICLE_POWER.into()), large: tiles(LARGE_PARTICLE_POWER) }
+        Self { small: tiles(SMALL_PARTICLE_POWER), large: tiles(LARGE_PARTICLE_POWER) }
     }
 }

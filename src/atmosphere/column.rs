@@ -81,8 +81,8 @@ impl Structure {
         radii_m.push(radius_m);
         for (&temperature_k, &pressure_pa) in temperatures_k.iter().zip(&self.levels.pressures_pa) {
             let step = step_per_kelvin * temperature_k;
-            inverse_radius -= step;
-            if inverse_radius.re() <= 0.0 {
+            inverse_radius = inverse_radius - step;
+            if inverse_radius.value() <= 0.0 {
                 return Err(Rejection::Unphysical(format!(
                     "the atmosphere is unbound: it has no finite radius at {:e} Pa",
                     rounded(pressure_pa)

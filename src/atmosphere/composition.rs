@@ -75,11 +75,12 @@ impl Composition {
     pub(super) fn mixture<R: Real>(&self, values: &Values<R>) -> Result<Mixture<R>, Rejection> {
         let traces = self.traces.iter().map(|&slot| values[slot]);
         let taken: R = traces.clone().sum();
-        if taken.re() > 1.0 + ROUNDING {
-            let reason = format!("the mixing ratios add up to {:?}, which is above 1", taken.re());
+        if taken.value() > 1.0 + ROUNDING {
+            let reason =
+                format!("the mixing ratios add up to {:?}, which is above 1", taken.value());
             return Err(Rejection::Unphysical(reason));
         }
-        let hydrogen = (-taken + taken.re().max(1.0)) / (values[self.he_h2] + 1.0);
+        let hydrogen = (-taken + taken.value().max(1.0)) / (values[self.he_h2] + 1.0);
         let fillers = [hydrogen, hydrogen * values[self.he_h2]];
         let ratios: Vec<R> = fillers.into_iter().chain(traces).collect();
         let masses = ratios.iter().zip(&self.masses_amu).map(|(&ratio, &mass)| ratio * mass);

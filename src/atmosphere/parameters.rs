@@ -259,9 +259,9 @@ impl Parameters {
                     entry.value_of(theta(columns - 1))
                 }
             };
-            if !domain.holds(value.re()) {
+            if !domain.holds(value.value()) {
                 let (name, wording) = (&entry.name, domain.wording());
-                let reason = format!("{name} is {:?}; it must be {wording}", value.re());
+                let reason = format!("{name} is {:?}; it must be {wording}", value.value());
                 return Err(Rejection::Unphysical(reason));
             }
             values.push(value);

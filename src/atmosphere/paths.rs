@@ -53,7 +53,7 @@ impl<'a, R: Real> Paths<'a, R> {
             let per_metre = self.scales[layer][scale as usize] * (weight * LOG2_E);
             let sums = self.open[spectrum].get_or_insert([R::from(0.0); BLOCK]);
             for ray in 0..BLOCK {
-                sums[ray] += lengths_m[ray] * per_metre;
+                sums[ray] = sums[ray] + lengths_m[ray] * per_metre;
             }
         }
     }

@@ -4,13 +4,15 @@
 //! each weight's derivatives by the parameters. Their product is the gradient.
 
 use super::Atmosphere;
+use super::clouds::HazeRows;
 use super::parameters::Values;
 use super::scene::Scene;
 use super::sweep::Sweep;
 use crate::error::Error;
+use crate::numerics::dual::{Dual, SLOPES};
 use crate::numerics::lanes::{Lanes, TILE_LANES, Tile, vectorised};
 use crate::numerics::memory;
-use crate::numerics::real::{Dual, Real, SLOPES, slopes_of};
+use crate::numerics::real::Real;
 use crate::problem::{Differentiable, Rejection};
 
 /// Smaller weights change nothing, and their products would be slow subnormal numbers.
@@ -24,7 +26,7 @@ type HalfTile = Lanes<{ TILE_LANES / 2 }>;
 /// What a sweep borrows.
 struct Inputs {
     weights: Vec<f32>,
-    haze_rows: Vec<Tile>,
+    haze_rows: HazeRows,
 }
 
 impl Atmosphere {
@@ -39,7 +41,7 @@ impl Atmosphere {
     }
 
     fn inputs<R: Real>(&self, scene: &Scene<R>, values: &Values<f64>) -> Result<Inputs, Rejection> {
-        let weights: Vec<f32> = scene.weights.iter().map(|weight| single(weight.re())).collect();
+        let weights: Vec<f32> = scene.weights.iter().map(|weight| single(weight.value())).collect();
         if weights.iter().fold(false, |any, weight| any | weight.is_nan()) {
             return Err(beyond_range());
         }
@@ -59,7 +61,7 @@ impl Atmosphere {
         let weighted: Vec<Tile> = cells.map(|(tile, &weights)| depth_of(tile) * weights).collect();
         self.binning.means(&weighted, y.iter_mut());
         for (depth, &instrument) in y.iter_mut().zip(&self.binning.instruments) {
-            *depth += scene.baselines[instrument].re();
+            *depth += scene.baselines[instrument].value();
         }
         ensure_in_range(y)
     }
@@ -69,11 +71,11 @@ impl Atmosphere {
         let mut scenes = Vec::new();
         for group in 0..theta.len().div_ceil(SLOPES).max(1) {
             let variable = |column: usize| {
-                let constant = Dual::from(theta[column]);
+                let value = theta[column];
                 if column / SLOPES == group {
-                    constant.derivative(column % SLOPES)
+                    Dual::variable(value, column % SLOPES)
                 } else {
-                    constant
+                    value.into()
                 }
             };
             scenes.push(Scene::new(self, &self.parameters.values(variable)?)?);
@@ -116,13 +118,13 @@ impl Differentiable for Atmosphere {
                 for (scene, gradient) in scenes.iter().zip(gradient.chunks_mut(SLOPES)) {
                     let mut total = Dual::from(0.0);
                     for (&weight, by_weight) in scene.weights.iter().zip(&by_weight) {
-                        total += weight * f64::from(by_weight.total());
+                        total = total + weight * f64::from(by_weight.total());
                     }
-                    total *= size;
+                    total = total * size;
                     for (&baseline, &by_baseline) in scene.baselines.iter().zip(&by_baseline) {
-                        total += baseline * by_baseline;
+                        total = total + baseline * by_baseline;
                     }
-                    gradient.copy_from_slice(&slopes_of(total)[..gradient.len()]);
+                    gradient.copy_from_slice(&total.slopes[..gradient.len()]);
                 }
             },
         );
@@ -145,7 +147,7 @@ impl Differentiable for Atmosphere {
         let (mut by_weight, mut columns) =
             (zeros(inputs.weights.len())?, zeros(scenes.len() * SLOPES * tiles)?);
         let slopes_in = |scene: &Scene<Dual>| -> Vec<[f32; SLOPES]> {
-            scene.weights.iter().map(|&weight| slopes_of(weight).map(single)).collect()
+            scene.weights.iter().map(|&weight| weight.slopes.map(single)).collect()
         };
         let slopes: Vec<_> = scenes.iter().map(slopes_in).collect();
 
@@ -168,7 +170,7 @@ impl Differentiable for Atmosphere {
             for (row, &instrument) in
                 jacobian.chunks_exact_mut(theta.len()).zip(&self.binning.instruments)
             {
-                row[index] += slopes_of(baselines[instrument])[index % SLOPES];
+                row[index] += baselines[instrument].slopes[index % SLOPES];
             }
         }
         ensure_in_range(jacobian)

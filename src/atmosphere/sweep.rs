@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::Atmosphere;
 use super::absorbers::Absorber;
 use super::basis::Row;
-use super::clouds::HAZE_ROWS;
+use super::clouds::HazeRows;
 use super::eclipse::Emission;
 use super::scene::{Layout, View};
 use super::transit;
@@ -64,7 +64,7 @@ impl<'a> Sweep<'a> {
         model: &'a Atmosphere,
         layout: &'a Layout,
         weights: &'a [f32],
-        haze_rows: &'a [Tile],
+        haze_rows: &'a HazeRows,
         keeps_passes: bool,
     ) -> Result<Self> {
         let slants = match &model.view {
@@ -210,14 +210,14 @@ impl<'a> Sweep<'a> {
     }
 }
 
-fn term<'a>(absorbers: &'a [Absorber], haze_rows: &'a [Tile], row: Row, weight: f32) -> Term<'a> {
-    let (tiles, stride) = match &absorbers[row.absorber] {
-        Absorber::Haze { row } => (&haze_rows[*row..], HAZE_ROWS),
+fn term<'a>(absorbers: &'a [Absorber], haze_rows: &'a HazeRows, row: Row, weight: f32) -> Term<'a> {
+    let tiles = match &absorbers[row.absorber] {
+        Absorber::Haze { row } => &haze_rows[*row],
         Absorber::Lines { table, .. }
         | Absorber::Collisions { table, .. }
-        | Absorber::Rayleigh { table, .. } => table.tiles_from(row.index),
+        | Absorber::Rayleigh { table, .. } => table.tiles(row.index),
     };
-    Term { weight, tiles, stride }
+    Term { weight, tiles }
 }
 
 fn nth(index: usize, len: usize) -> Range<usize> {

@@ -1,7 +1,7 @@
 //! Opacities in single precision, on the kept points and cut into tiles.
 //!
-//! The layout is `[temperature][tile][quadrature point][pressure]`, so one evaluation reads a few
-//! long runs of memory from start to end.
+//! The layout is `[temperature][pressure][tile][quadrature point]`, so one evaluation reads each row
+//! that it needs from start to end, and no other.
 
 use std::ops::Range;
 
@@ -38,6 +38,8 @@ pub(super) struct Table {
     pub ln_pressures: Vec<f64>,
     /// The weights of a k-table's quadrature points, or a single one.
     pub g_weights: Vec<f64>,
+    /// Odd, or the rows that are read side by side could fall into the same sets of the cache.
+    row_len: usize,
     tiles: Vec<Tile>,
 }
 
@@ -57,15 +59,10 @@ impl Table {
         g_weights: Vec<f64>,
         points: usize,
     ) -> Result<Self> {
-        let sizes = [
-            temperatures_k.len(),
-            points.div_ceil(TILE_LANES),
-            g_weights.len(),
-            ln_pressures.len(),
-        ];
-        let len = sizes.into_iter().fold(1, usize::saturating_mul);
+        let row_len = (points.div_ceil(TILE_LANES) * g_weights.len()) | 1;
+        let len = row_len.saturating_mul(temperatures_k.len() * ln_pressures.len());
         let tiles = memory::filled(len, Tile::ZERO, "an opacity table")?;
-        Ok(Self { temperatures_k, ln_pressures, g_weights, tiles })
+        Ok(Self { temperatures_k, ln_pressures, g_weights, row_len, tiles })
     }
 
     /// Other points of the file are interpolated, and a gas absorbs nothing beyond them.
@@ -140,15 +137,14 @@ impl Table {
         Ok(table)
     }
 
-    /// The index of a node's first tile.
+    /// The index of a node's row.
     #[inline(always)]
     pub(super) fn row(&self, temperature: usize, pressure: usize) -> usize {
-        temperature * (self.tiles.len() / self.temperatures_k.len()) + pressure
+        temperature * self.ln_pressures.len() + pressure
     }
 
-    /// The tiles from a row on, and the distance between that row's.
-    pub(super) fn tiles_from(&self, row: usize) -> (&[Tile], usize) {
-        (&self.tiles[row..], self.ln_pressures.len())
+    pub(super) fn tiles(&self, row: usize) -> &[Tile] {
+        &self.tiles[row * self.row_len..][..self.row_len]
     }
 
     #[inline(always)]
@@ -156,7 +152,7 @@ impl Table {
         let slot = point / TILE_LANES * self.g_weights.len() + g;
         let value = value_m2 * UNIT_M2.recip();
         let value = if value < NEGLIGIBLE { 0.0 } else { value.min(OPAQUE) };
-        self.tiles[row + slot * self.ln_pressures.len()].0[point % TILE_LANES] = value as f32;
+        self.tiles[row * self.row_len + slot].0[point % TILE_LANES] = value as f32;
     }
 }
 

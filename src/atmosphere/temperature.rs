@@ -140,9 +140,10 @@ impl NPoint {
     ) -> Result<Vec<R>, Rejection> {
         let heights: Vec<R> =
             self.nodes.iter().map(|node| -values[node.pressure_pa].ln()).collect();
-        if let Some(below) = heights.windows(2).position(|pair| pair[0].re() >= pair[1].re()) {
+        if let Some(below) = heights.windows(2).position(|pair| pair[0].value() >= pair[1].value())
+        {
             let [first, second] =
-                [below, below + 1].map(|at| values[self.nodes[at].pressure_pa].re());
+                [below, below + 1].map(|at| values[self.nodes[at].pressure_pa].value());
             return Err(Rejection::Unphysical(format!(
                 "pressure_{below}_pa is {first:?} and pressure_{}_pa is {second:?}; the nodes count \
                  from the bottom up, so their pressures must fall",
@@ -197,7 +198,7 @@ impl Guillot {
     ) -> Vec<R> {
         let [irradiation_k, internal_k, infrared, visible_1, visible_2, fraction] =
             self.0.map(|slot| values[slot]);
-        let [irradiation, internal] = [irradiation_k, internal_k].map(|kelvin| kelvin.powi(4));
+        let [irradiation, internal] = [irradiation_k, internal_k].map(|kelvin| kelvin.powf(4.0));
         let [gamma_1, gamma_2] = [visible_1, visible_2].map(|visible| visible / infrared);
         let tau_per_pa = infrared / planet.gravity_m_s2(values);
 

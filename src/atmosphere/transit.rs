@@ -80,7 +80,7 @@ pub(super) fn add_weights<R: Real>(
     {
         let ring = shell(column, layer, structure.conventions).ring_m2 * per_star_m2;
         let open = ring * open_share;
-        opaque += ring - open;
+        opaque = opaque + (ring - open);
         weights.push(open);
     }
     opaque

@@ -12,10 +12,9 @@ const TERMS: u32 = 30;
 
 /// E2(x), for x > 0.
 pub(crate) fn e2<R: Real>(x: R) -> R {
-    let at = x.re();
+    let at = x.value();
     let e1 = e1(at);
-    // The second term is zero, and carries the derivative.
-    R::from((-at).exp() - at * e1) - (x - at) * e1
+    x.chain((-at).exp() - at * e1, -e1)
 }
 
 fn e1(x: f64) -> f64 {

@@ -1,6 +1,7 @@
 //! Short single-precision arrays with element-wise arithmetic, which becomes SIMD inside
 //! [`vectorised`]. The lanes never mix, so the vector width changes no result.
 
+use std::hint::black_box;
 use std::ops::{Add, Mul, Sub};
 
 use pulp::Arch;
@@ -22,44 +23,52 @@ pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     Arch::new().dispatch(work)
 }
 
+/// An array that is meant to be one or a few vectors.
+#[inline(always)]
+pub(crate) fn side_by_side<T: Copy + Default, const COUNT: usize>(
+    lane: impl Fn(usize) -> T,
+) -> [T; COUNT] {
+    let mut lanes = [T::default(); COUNT];
+    for (index, value) in lanes.iter_mut().enumerate() {
+        *value = lane(index);
+    }
+    // This costs no instruction. Without it the compiler may vectorise the loop around the caller
+    // instead, with gathers, which is ten times slower.
+    black_box(());
+    lanes
+}
+
 impl<const COUNT: usize> Lanes<COUNT> {
     pub(crate) const ZERO: Self = Self([0.0; COUNT]);
     pub(crate) const ONE: Self = Self([1.0; COUNT]);
 
     #[inline(always)]
-    pub(crate) fn map(mut self, function: impl Fn(f32) -> f32) -> Self {
-        for lane in &mut self.0 {
-            *lane = function(*lane);
-        }
-        self
+    pub(crate) fn map(self, function: impl Fn(f32) -> f32) -> Self {
+        Self(side_by_side(
+            #[inline(always)]
+            |at| function(self.0[at]),
+        ))
     }
 
     #[inline(always)]
-    fn zip(mut self, other: Self, function: impl Fn(f32, f32) -> f32) -> Self {
-        for index in 0..COUNT {
-            self.0[index] = function(self.0[index], other.0[index]);
-        }
-        self
+    fn zip(self, other: Self, function: impl Fn(f32, f32) -> f32) -> Self {
+        Self(side_by_side(|at| function(self.0[at], other.0[at])))
     }
 
     #[inline(always)]
     pub(crate) fn add_scaled(&mut self, scale: f32, term: &Self) {
-        for index in 0..COUNT {
-            self.0[index] = term.0[index].mul_add(scale, self.0[index]);
-        }
+        *self = self.zip(*term, |sum, term| term.mul_add(scale, sum));
     }
 
     /// With fewer lanes than a tile, several products go to each.
     #[inline(always)]
     pub(crate) fn add_product(&mut self, first: &Tile, second: &Tile) {
-        let mut sum = *self;
+        let mut sum = self.0;
         for part in 0..TILE_LANES / COUNT {
-            for index in 0..COUNT {
-                let lane = part * COUNT + index;
-                sum.0[index] = first.0[lane].mul_add(second.0[lane], sum.0[index]);
-            }
+            let start = part * COUNT;
+            sum = side_by_side(|at| first.0[start + at].mul_add(second.0[start + at], sum[at]));
         }
-        *self = sum;
+        self.0 = sum;
     }
 
     /// Adds the lanes in halves, as vectors can.

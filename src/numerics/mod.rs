@@ -1,6 +1,7 @@
 //! Mathematics and machinery that know nothing of planets or flows.
 
 pub(crate) mod cash_karp;
+pub(crate) mod dual;
 pub(crate) mod exponential_integral;
 pub(crate) mod lanes;
 pub(crate) mod matrix;

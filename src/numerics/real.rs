@@ -1,22 +1,76 @@
 //! Numbers that may carry derivatives, so that a formula is written once for both uses.
 
-use std::ops::{Div, Sub};
+use std::iter::Sum;
+use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use num_dual::{DualNum, DualSVec64};
+/// The four operations with a `T` on the right.
+pub(crate) trait Arithmetic<T>:
+    Add<T, Output = Self>
+    + Sub<T, Output = Self>
+    + Mul<T, Output = Self>
+    + Div<T, Output = Self>
+    + Sized
+{
+}
 
-/// The derivatives that a [`Dual`] carries: one AVX-512 vector.
-pub(crate) const SLOPES: usize = 8;
+impl<Left, T> Arithmetic<T> for Left where
+    Left: Add<T, Output = Left>
+        + Sub<T, Output = Left>
+        + Mul<T, Output = Left>
+        + Div<T, Output = Left>
+{
+}
 
-/// A value with its derivatives by [`SLOPES`] variables.
-pub(crate) type Dual = DualSVec64<SLOPES>;
+/// `f64`, or a [`Dual`](super::dual::Dual) whose value has the same bits.
+pub(crate) trait Real:
+    Copy + From<f64> + Arithmetic<Self> + Arithmetic<f64> + Neg<Output = Self> + Sum
+{
+    fn value(self) -> f64;
 
-/// `f64` or [`Dual`].
-pub(crate) trait Real: DualNum<Primitive = f64> + Copy {}
+    /// A function of this number, given its value and its derivative.
+    fn chain(self, value: f64, derivative: f64) -> Self;
 
-impl<T: DualNum<Primitive = f64> + Copy> Real for T {}
+    #[inline(always)]
+    fn recip(self) -> Self {
+        let inverse = self.value().recip();
+        self.chain(inverse, -inverse * inverse)
+    }
 
-pub(crate) fn slopes_of(number: Dual) -> [f64; SLOPES] {
-    number.eps.unwrap_generic(nalgebra::Const, nalgebra::Const).into()
+    #[inline(always)]
+    fn sqrt(self) -> Self {
+        let root = self.value().sqrt();
+        self.chain(root, 0.5 / root)
+    }
+
+    fn exp(self) -> Self {
+        let power = self.value().exp();
+        self.chain(power, power)
+    }
+
+    fn exp_m1(self) -> Self {
+        let excess = self.value().exp_m1();
+        self.chain(excess, excess + 1.0)
+    }
+
+    fn ln(self) -> Self {
+        self.chain(self.value().ln(), self.value().recip())
+    }
+
+    fn powf(self, exponent: f64) -> Self {
+        self.chain(self.value().powf(exponent), exponent * self.value().powf(exponent - 1.0))
+    }
+}
+
+impl Real for f64 {
+    #[inline(always)]
+    fn value(self) -> f64 {
+        self
+    }
+
+    #[inline(always)]
+    fn chain(self, value: f64, _derivative: f64) -> Self {
+        value
+    }
 }
 
 /// The nodes around `x` with their weights in a linear interpolation, which is held at the first
@@ -25,16 +79,16 @@ pub(crate) fn slopes_of(number: Dual) -> [f64; SLOPES] {
 pub(crate) fn neighbours<Node, X>(nodes: &[Node], x: X) -> impl Iterator<Item = (usize, X)>
 where
     Node: Real,
-    X: Real + Sub<Node, Output = X> + Div<Node, Output = X>,
+    X: Real + Arithmetic<Node>,
 {
     let last = nodes.len() - 1;
-    let (one, at) = (X::from(1.0), x.re());
-    let (first, second) = if at < nodes[0].re() || last == 0 {
+    let (one, at) = (X::from(1.0), x.value());
+    let (first, second) = if at < nodes[0].value() || last == 0 {
         ((0, one), None)
-    } else if at > nodes[last].re() {
+    } else if at > nodes[last].value() {
         ((last, one), None)
     } else {
-        let above = nodes.partition_point(|node| node.re() <= at).clamp(1, last);
+        let above = nodes.partition_point(|node| node.value() <= at).clamp(1, last);
         let share = (x - nodes[above - 1]) / (nodes[above] - nodes[above - 1]);
         ((above - 1, one - share), Some((above, share)))
     };
@@ -43,20 +97,21 @@ where
 
 /// `x`, held within 0 and 1.
 pub(crate) fn ramp<R: Real>(x: R) -> R {
-    if (0.0..=1.0).contains(&x.re()) { x } else { R::from(x.re().clamp(0.0, 1.0)) }
+    if (0.0..=1.0).contains(&x.value()) { x } else { R::from(x.value().clamp(0.0, 1.0)) }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::numerics::dual::Dual;
 
     #[test]
     fn interpolation_is_held_outside_and_has_its_inner_slope_on_the_ends() {
         let nodes = [1.0, 2.0, 4.0];
         let square = |x: f64| {
-            let x = Dual::from(x).derivative(0);
+            let x = Dual::variable(x, 0);
             let sum: Dual = neighbours(&nodes, x).map(|(at, w)| w * nodes[at].powi(2)).sum();
-            (sum.re, slopes_of(sum)[0])
+            (sum.value(), sum.slopes[0])
         };
         let expected = [(1.0, 0.0), (1.0, 3.0), (10.0, 6.0), (16.0, 6.0), (16.0, 0.0)];
         assert_eq!([0.5, 1.0, 3.0, 4.0, 5.0].map(square), expected);

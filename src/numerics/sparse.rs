@@ -44,13 +44,11 @@ impl<T> Groups<T> {
     }
 }
 
-/// A weight, and a row of a table that is cut into slots.
+/// A weight, and a row of a table, with a tile for each slot.
 #[derive(Clone, Copy)]
 pub(crate) struct Term<'a> {
     pub weight: f32,
-    /// The row's tile in each slot is `stride` after that in the slot before.
     pub tiles: &'a [Tile],
-    pub stride: usize,
 }
 
 /// Each output is the sum of one group of terms.
@@ -62,7 +60,7 @@ impl Groups<Term<'_>> {
                 for (output, range) in outputs.iter_mut().zip(self.ranges()) {
                     let mut sum = Tile::ZERO;
                     for term in &self.items[range] {
-                        sum.add_scaled(term.weight, &term.tiles[slot * term.stride]);
+                        sum.add_scaled(term.weight, &term.tiles[slot]);
                     }
                     *output = sum;
                 }
@@ -81,7 +79,7 @@ impl Groups<Term<'_>> {
             || {
                 for (&by_output, range) in by_output.iter().zip(self.ranges()) {
                     for (term, sum) in self.items[range.clone()].iter().zip(&mut by_weight[range]) {
-                        sum.add_product(&by_output, &term.tiles[slot * term.stride]);
+                        sum.add_product(&by_output, &term.tiles[slot]);
                     }
                 }
             },
