@@ -7,12 +7,14 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <exception>
 #include <functional>
 #include <initializer_list>
 #include <iterator>
 #include <memory>
 #include <ostream>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -69,6 +71,26 @@ struct Range {
 
 struct Evaluation {
     std::vector<double> y, derived;
+};
+
+/// y[n][observables] and gradient[n][parameters].
+struct Vjp {
+    std::vector<double> y, gradient;
+};
+
+/// y[n][observables] and jacobian[n][observables][parameters].
+struct Linearisation {
+    std::vector<double> y, jacobian;
+};
+
+/// The width is 0 for a channel whose table does not give one.
+struct Bin {
+    double wavelength_um, full_width_um;
+};
+
+/// One that was not observed is NaN, with infinite errors.
+struct Measurement {
+    double y, sigma_minus, sigma_plus;
 };
 
 struct Transformed {
@@ -164,6 +186,15 @@ std::vector<double> get_matrix(std::int64_t rows, std::int64_t width, Function f
     std::vector<double> values = matrix(rows, width);
     check(function(arguments..., values.data(), rows * width));
     return values;
+}
+
+/// As get_matrix, for rows that are structs of nothing but doubles.
+template <class Row, class Function, class... Arguments>
+std::vector<Row> get_rows(std::int64_t count, Function function, Arguments... arguments) {
+    const auto values = get_matrix(count, sizeof(Row) / sizeof(double), function, arguments...);
+    std::vector<Row> rows(static_cast<std::size_t>(count));
+    std::memcpy(rows.data(), values.data(), rows.size() * sizeof(Row));
+    return rows;
 }
 
 inline void check_same_size(const char *name, Values values, Values y) {
@@ -267,15 +298,29 @@ public:
 
     Model copy() const { return Model(detail::get<exoflow_model *>(exoflow_model_copy, raw())); }
 
+    /// The bin of each observable of a spectrum.
+    std::vector<Bin> bins() const {
+        return detail::get_rows<Bin>(count(Group::observables), exoflow_model_bins, raw());
+    }
+
+    /// What a user should know, such as where the prior reaches beyond the opacity tables.
+    std::vector<std::string> warnings() const {
+        std::istringstream text(detail::get_text(exoflow_model_warnings, raw()));
+        std::vector<std::string> lines;
+        for (std::string line; std::getline(text, line);) {
+            lines.push_back(line);
+        }
+        return lines;
+    }
+
     /// The observables of any number of points. An unphysical point gives NaN.
     std::vector<double> evaluate(Values theta) const {
-        return detail::get_matrix(theta.size() / count(Group::parameters),
-                                  count(Group::observables), exoflow_model_evaluate, raw(),
-                                  theta.data(), theta.size());
+        return detail::get_matrix(count_points(theta), count(Group::observables),
+                                  exoflow_model_evaluate, raw(), theta.data(), theta.size());
     }
 
     Evaluation evaluate_derived(Values theta) const {
-        const std::int64_t points = theta.size() / count(Group::parameters);
+        const std::int64_t points = count_points(theta);
         auto y = detail::matrix(points, count(Group::observables));
         auto derived =
             detail::get_matrix(points, count(Group::derived), exoflow_model_evaluate_derived, raw(),
@@ -283,12 +328,33 @@ public:
         return {std::move(y), std::move(derived)};
     }
 
+    /// The observables, and for each point the gradient of their sum weighted by its cotangent.
+    Vjp vjp(Values theta, Values cotangent) const {
+        const std::int64_t points = count_points(theta);
+        auto y = detail::matrix(points, count(Group::observables));
+        auto gradient = detail::get_matrix(points, count(Group::parameters), exoflow_model_vjp,
+                                           raw(), theta.data(), theta.size(), cotangent.data(),
+                                           cotangent.size(), y.data(), Values(y).size());
+        return {std::move(y), std::move(gradient)};
+    }
+
+    /// The observables, and the derivative of each by every parameter.
+    Linearisation jacobian(Values theta) const {
+        auto y = detail::matrix(count_points(theta), count(Group::observables));
+        const std::int64_t y_len = Values(y).size();
+        auto derivatives =
+            detail::get_matrix(y_len, count(Group::parameters), exoflow_model_jacobian, raw(),
+                               theta.data(), theta.size(), y.data(), y_len);
+        return {std::move(y), std::move(derivatives)};
+    }
+
     /// Why one point is unphysical, or nothing if it is fine.
     std::string rejection(Values theta) const {
         return detail::get_text(exoflow_model_rejection, raw(), theta.data(), theta.size());
     }
 
-    /// One planet's state at `levels` depths, from the centre out.
+    /// One planet's state at `levels` depths, from the centre out. For an atmosphere, `levels`
+    /// must be its number of layers.
     std::vector<double> profile(Values theta, std::int64_t levels) const {
         return detail::get_matrix(levels, count(Group::profile), exoflow_model_profile, raw(),
                                   theta.data(), theta.size());
@@ -297,6 +363,13 @@ public:
     std::vector<double> sample_prior(std::int64_t points, std::int64_t seed) const {
         return detail::get_matrix(points, count(Group::parameters), exoflow_model_sample_prior,
                                   raw(), seed);
+    }
+
+private:
+    /// With no free parameter, an empty theta is one point.
+    std::int64_t count_points(Values theta) const {
+        const std::int64_t parameters = count(Group::parameters);
+        return parameters == 0 ? 1 : theta.size() / parameters;
     }
 };
 
@@ -321,12 +394,22 @@ public:
                                                               covariance.size()));
     }
 
+    /// The depths in the config's `[[spectrum]]` files, in the order of its model's bins.
+    static Observation load(const Config &config) {
+        return Observation(
+            detail::get<exoflow_observation *>(exoflow_observation_load, config.raw()));
+    }
+
     Observation copy() const {
         return Observation(detail::get<exoflow_observation *>(exoflow_observation_copy, raw()));
     }
 
     std::int64_t count() const {
         return detail::get<std::int64_t>(exoflow_observation_count, raw());
+    }
+
+    std::vector<Measurement> values() const {
+        return detail::get_rows<Measurement>(count(), exoflow_observation_values, raw());
     }
 
     /// The normalised log likelihood of each prediction.
