@@ -52,33 +52,46 @@ module exoflow
   type, extends(holder), public :: exoflow_model
   contains
     procedure :: create => model_create
+    procedure :: count => model_count
     procedure :: names => model_names
     procedure :: units => model_units
+    procedure :: warnings => model_warnings
     procedure :: free => model_free
+    generic :: bins => model_bins, model_bins_32
     generic :: evaluate => model_evaluate, model_evaluate_32, model_evaluate_point, &
         model_evaluate_point_32
+    generic :: vjp => model_vjp, model_vjp_32, model_vjp_point, model_vjp_point_32
+    generic :: jacobian => model_jacobian, model_jacobian_32, model_jacobian_point, &
+        model_jacobian_point_32
     generic :: rejection => model_rejection, model_rejection_32
     generic :: profile => model_profile, model_profile_32
     generic :: sample_prior => model_sample_prior, model_sample_prior_32
     generic :: assignment(=) => model_assign
-    procedure, private :: model_evaluate, model_evaluate_32, model_evaluate_point, &
-        model_evaluate_point_32, model_rejection, model_rejection_32, model_profile, &
+    procedure, private :: model_bins, model_bins_32, model_evaluate, model_evaluate_32, &
+        model_evaluate_point, model_evaluate_point_32, model_vjp, model_vjp_32, model_vjp_point, &
+        model_vjp_point_32, model_jacobian, model_jacobian_32, model_jacobian_point, &
+        model_jacobian_point_32, model_rejection, model_rejection_32, model_profile, &
         model_profile_32, model_sample_prior, model_sample_prior_32, model_assign
   end type exoflow_model
 
   !> Measured values with independent, asymmetric or correlated Gaussian errors.
   type, extends(holder), public :: exoflow_observation
   contains
+    procedure :: load => observation_load
+    procedure :: count => observation_count
     procedure :: free => observation_free
     generic :: create => observation_independent, observation_independent_32, &
         observation_asymmetric, observation_asymmetric_32, observation_correlated, &
         observation_correlated_32
-    generic :: ln_likelihood => observation_ln_likelihood, observation_ln_likelihood_32
+    generic :: values => observation_values, observation_values_32
+    generic :: ln_likelihood => observation_ln_likelihood, observation_ln_likelihood_32, &
+        observation_ln_likelihood_point, observation_ln_likelihood_point_32
     generic :: assignment(=) => observation_assign
     procedure, private :: observation_independent, observation_independent_32, &
         observation_asymmetric, observation_asymmetric_32, observation_correlated, &
-        observation_correlated_32, observation_ln_likelihood, observation_ln_likelihood_32, &
-        observation_assign
+        observation_correlated_32, observation_values, observation_values_32, &
+        observation_ln_likelihood, observation_ln_likelihood_32, observation_ln_likelihood_point, &
+        observation_ln_likelihood_point_32, observation_assign
   end type exoflow_observation
 
   !> Weighted draws, with the evidence and a verdict.
@@ -383,6 +396,20 @@ contains
     call adopt(self, made, status, stat, errmsg)
   end subroutine model_create
 
+  !> The number of columns in a group, by which to allocate arrays.
+  subroutine model_count(self, group, count, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    integer(c_int32_t), intent(in) :: group
+    integer, intent(out) :: count
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: found
+
+    found = -1
+    call finish(exoflow_model_count(self%handle, group, found), stat, errmsg)
+    count = int(found)
+  end subroutine model_count
+
   subroutine model_names(self, group, names, stat, errmsg)
     class(exoflow_model), intent(in) :: self
     integer(c_int32_t), intent(in) :: group
@@ -405,6 +432,62 @@ contains
         errmsg)
   end subroutine model_units
 
+  !> The bin of each observable of a spectrum. The width is 0 for a channel whose table gives none.
+  subroutine model_bins(self, wavelengths_um, full_widths_um, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real64), intent(out) :: wavelengths_um(:), full_widths_um(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer, parameter :: values_per_bin = 2
+    real(real64), allocatable :: table(:, :)
+    integer(c_int32_t) :: status
+
+    allocate(table(values_per_bin, size(wavelengths_um)))
+    status = EXOFLOW_OK
+    call check_points(status, 'wavelengths_um', size(wavelengths_um), self%handle, &
+        EXOFLOW_OBSERVABLES, exoflow_model_count)
+    call check_points(status, 'full_widths_um', size(full_widths_um), self%handle, &
+        EXOFLOW_OBSERVABLES, exoflow_model_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_model_bins(self%handle, table, size(table, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status == EXOFLOW_OK) then
+      wavelengths_um = table(1, :)
+      full_widths_um = table(2, :)
+    else
+      wavelengths_um = not_a_number
+      full_widths_um = not_a_number
+    end if
+  end subroutine model_bins
+
+  !> What a user should know of the model, a warning on each line, to print with the format '(a)'.
+  !> It is empty if there is none.
+  subroutine model_warnings(self, warnings, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    character(:), allocatable, intent(out) :: warnings
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(text_buffer) :: text
+
+    do while (wants_more(text))
+      text%status = exoflow_model_warnings(self%handle, text%chars, text%room, text%length)
+    end do
+    call take(text, warnings)
+    call finish(text%status, stat, errmsg)
+  end subroutine model_warnings
+
+  !> Checks the length of a point in theta and in y, which every evaluation has.
+  integer(c_int32_t) function check_batch(model, theta_len, y_len) result(status)
+    class(exoflow_model), intent(in) :: model
+    integer, intent(in) :: theta_len, y_len
+
+    status = EXOFLOW_OK
+    call check_points(status, 'theta', theta_len, model%handle, EXOFLOW_PARAMETERS, &
+        exoflow_model_count)
+    call check_points(status, 'y', y_len, model%handle, EXOFLOW_OBSERVABLES, exoflow_model_count)
+  end function check_batch
+
   !> An unphysical point gives a column of NaN and no error; rejection says why.
   subroutine model_evaluate(self, theta, y, derived, stat, errmsg)
     class(exoflow_model), intent(in) :: self
@@ -415,11 +498,7 @@ contains
     character(*), intent(inout), optional :: errmsg
     integer(c_int32_t) :: status
 
-    status = EXOFLOW_OK
-    call check_points(status, 'theta', size(theta, 1), self%handle, EXOFLOW_PARAMETERS, &
-        exoflow_model_count)
-    call check_points(status, 'y', size(y, 1), self%handle, EXOFLOW_OBSERVABLES, &
-        exoflow_model_count)
+    status = check_batch(self, size(theta, 1), size(y, 1))
     if (present(derived)) then
       call check_points(status, 'derived', size(derived, 1), self%handle, EXOFLOW_DERIVED, &
           exoflow_model_count)
@@ -453,6 +532,84 @@ contains
     if (present(derived)) derived = derived_batch(:, 1)
   end subroutine model_evaluate_point
 
+  !> As evaluate, with the exact gradient of sum(cotangent * y) at each point. cotangent has the
+  !> shape of y, and gradient that of theta.
+  subroutine model_vjp(self, theta, cotangent, y, gradient, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real64), intent(in) :: theta(:, :), cotangent(:, :)
+    real(real64), intent(out) :: y(:, :), gradient(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: status
+
+    status = check_batch(self, size(theta, 1), size(y, 1))
+    call check_points(status, 'cotangent', size(cotangent, 1), self%handle, EXOFLOW_OBSERVABLES, &
+        exoflow_model_count)
+    call check_points(status, 'gradient', size(gradient, 1), self%handle, EXOFLOW_PARAMETERS, &
+        exoflow_model_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_model_vjp(self%handle, theta, size(theta, kind=int64), cotangent, &
+          size(cotangent, kind=int64), y, size(y, kind=int64), gradient, size(gradient, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) y = not_a_number
+    if (status /= EXOFLOW_OK) gradient = not_a_number
+  end subroutine model_vjp
+
+  subroutine model_vjp_point(self, theta, cotangent, y, gradient, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real64), intent(in) :: theta(:), cotangent(:)
+    real(real64), intent(out) :: y(:), gradient(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: y_batch(:, :), gradient_batch(:, :)
+
+    allocate(y_batch(size(y), 1), gradient_batch(size(gradient), 1))
+    call model_vjp(self, reshape(theta, [size(theta), 1]), &
+        reshape(cotangent, [size(cotangent), 1]), y_batch, gradient_batch, stat, errmsg)
+    y = y_batch(:, 1)
+    gradient = gradient_batch(:, 1)
+  end subroutine model_vjp_point
+
+  !> As evaluate, with every derivative in jacobian(parameters, observables, n). Each column is one
+  !> observable's gradient, so a point has the transpose of the usual matrix.
+  subroutine model_jacobian(self, theta, y, jacobian, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real64), intent(in) :: theta(:, :)
+    real(real64), intent(out) :: y(:, :), jacobian(:, :, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: status
+
+    status = check_batch(self, size(theta, 1), size(y, 1))
+    call check_points(status, 'jacobian', size(jacobian, 1), self%handle, EXOFLOW_PARAMETERS, &
+        exoflow_model_count)
+    call check_points(status, 'jacobian(1, :, :)', size(jacobian, 2), self%handle, &
+        EXOFLOW_OBSERVABLES, exoflow_model_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_model_jacobian(self%handle, theta, size(theta, kind=int64), y, &
+          size(y, kind=int64), jacobian, size(jacobian, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) y = not_a_number
+    if (status /= EXOFLOW_OK) jacobian = not_a_number
+  end subroutine model_jacobian
+
+  subroutine model_jacobian_point(self, theta, y, jacobian, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real64), intent(in) :: theta(:)
+    real(real64), intent(out) :: y(:), jacobian(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: y_batch(:, :), jacobian_batch(:, :, :)
+
+    allocate(y_batch(size(y), 1), jacobian_batch(size(jacobian, 1), size(jacobian, 2), 1))
+    call model_jacobian(self, reshape(theta, [size(theta), 1]), y_batch, jacobian_batch, stat, &
+        errmsg)
+    y = y_batch(:, 1)
+    jacobian = jacobian_batch(:, :, 1)
+  end subroutine model_jacobian_point
+
   !> The reason is empty if the point is fine.
   subroutine model_rejection(self, theta, reason, stat, errmsg)
     class(exoflow_model), intent(in) :: self
@@ -470,7 +627,8 @@ contains
     call finish(text%status, stat, errmsg)
   end subroutine model_rejection
 
-  !> Each column of profile gets one level, from the centre out.
+  !> Each column of profile gets one level, from the centre out. An atmosphere needs one for each
+  !> of its layers.
   subroutine model_profile(self, theta, profile, stat, errmsg)
     class(exoflow_model), intent(in) :: self
     real(real64), intent(in) :: theta(:)
@@ -577,6 +735,65 @@ contains
     call adopt(self, made, status, stat, errmsg)
   end subroutine observation_correlated
 
+  !> The depths in the config's [[spectrum]] files, in the order of its model's bins.
+  subroutine observation_load(self, config, stat, errmsg)
+    class(exoflow_observation), intent(inout) :: self
+    type(exoflow_config), intent(in) :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_observation_load(config%handle, made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine observation_load
+
+  !> The number of values, observed or not.
+  subroutine observation_count(self, count, stat, errmsg)
+    class(exoflow_observation), intent(in) :: self
+    integer, intent(out) :: count
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: found
+
+    found = -1
+    call finish(exoflow_observation_count(self%handle, found), stat, errmsg)
+    count = int(found)
+  end subroutine observation_count
+
+  !> A value that was not observed is NaN, with infinite errors.
+  subroutine observation_values(self, y, sigma_minus, sigma_plus, stat, errmsg)
+    class(exoflow_observation), intent(in) :: self
+    real(real64), intent(out) :: y(:), sigma_minus(:), sigma_plus(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer, parameter :: values_per_measurement = 3
+    real(real64), allocatable :: table(:, :)
+    integer(int64) :: count
+    integer(c_int32_t) :: status
+
+    count = 0
+    status = exoflow_observation_count(self%handle, count)
+    allocate(table(values_per_measurement, count))
+    if (status == EXOFLOW_OK) status = check_len('y', size(y), count)
+    if (status == EXOFLOW_OK) status = check_len('sigma_minus', size(sigma_minus), count)
+    if (status == EXOFLOW_OK) status = check_len('sigma_plus', size(sigma_plus), count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_observation_values(self%handle, table, size(table, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status == EXOFLOW_OK) then
+      y = table(1, :)
+      sigma_minus = table(2, :)
+      sigma_plus = table(3, :)
+    else
+      y = not_a_number
+      sigma_minus = not_a_number
+      sigma_plus = not_a_number
+    end if
+  end subroutine observation_values
+
   subroutine observation_ln_likelihood(self, y, ln_likelihood, stat, errmsg)
     class(exoflow_observation), intent(in) :: self
     real(real64), intent(in) :: y(:, :)
@@ -596,6 +813,18 @@ contains
     call finish(status, stat, errmsg)
     if (status /= EXOFLOW_OK) ln_likelihood = not_a_number
   end subroutine observation_ln_likelihood
+
+  subroutine observation_ln_likelihood_point(self, y, ln_likelihood, stat, errmsg)
+    class(exoflow_observation), intent(in) :: self
+    real(real64), intent(in) :: y(:)
+    real(real64), intent(out) :: ln_likelihood
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: batch(1)
+
+    call observation_ln_likelihood(self, reshape(y, [size(y), 1]), batch, stat, errmsg)
+    ln_likelihood = batch(1)
+  end subroutine observation_ln_likelihood_point
 
   impure elemental subroutine observation_free(self)
     class(exoflow_observation), intent(inout) :: self
@@ -1158,6 +1387,19 @@ contains
     narrowed = real(transfer(bits, value), real32)
   end function narrowed
 
+  subroutine model_bins_32(self, wavelengths_um, full_widths_um, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real32), intent(out) :: wavelengths_um(:), full_widths_um(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: wavelengths_64(:), full_widths_64(:)
+
+    allocate(wavelengths_64(size(wavelengths_um)), full_widths_64(size(full_widths_um)))
+    call model_bins(self, wavelengths_64, full_widths_64, stat, errmsg)
+    wavelengths_um = narrowed(wavelengths_64)
+    full_widths_um = narrowed(full_widths_64)
+  end subroutine model_bins_32
+
   subroutine model_evaluate_32(self, theta, y, derived, stat, errmsg)
     class(exoflow_model), intent(in) :: self
     real(real32), intent(in) :: theta(:, :)
@@ -1191,6 +1433,66 @@ contains
     y = narrowed(y_64)
     if (present(derived)) derived = narrowed(derived_64)
   end subroutine model_evaluate_point_32
+
+  subroutine model_vjp_32(self, theta, cotangent, y, gradient, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real32), intent(in) :: theta(:, :), cotangent(:, :)
+    real(real32), intent(out) :: y(:, :), gradient(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: y_64(:, :), gradient_64(:, :)
+
+    allocate(y_64(size(y, 1), size(y, 2, int64)))
+    allocate(gradient_64(size(gradient, 1), size(gradient, 2, int64)))
+    call model_vjp(self, real(theta, real64), real(cotangent, real64), y_64, gradient_64, stat, &
+        errmsg)
+    y = narrowed(y_64)
+    gradient = narrowed(gradient_64)
+  end subroutine model_vjp_32
+
+  subroutine model_vjp_point_32(self, theta, cotangent, y, gradient, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real32), intent(in) :: theta(:), cotangent(:)
+    real(real32), intent(out) :: y(:), gradient(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: y_64(:), gradient_64(:)
+
+    allocate(y_64(size(y)), gradient_64(size(gradient)))
+    call model_vjp_point(self, real(theta, real64), real(cotangent, real64), y_64, gradient_64, &
+        stat, errmsg)
+    y = narrowed(y_64)
+    gradient = narrowed(gradient_64)
+  end subroutine model_vjp_point_32
+
+  subroutine model_jacobian_32(self, theta, y, jacobian, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real32), intent(in) :: theta(:, :)
+    real(real32), intent(out) :: y(:, :), jacobian(:, :, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: y_64(:, :), jacobian_64(:, :, :)
+
+    allocate(y_64(size(y, 1), size(y, 2, int64)))
+    allocate(jacobian_64(size(jacobian, 1), size(jacobian, 2), size(jacobian, 3, int64)))
+    call model_jacobian(self, real(theta, real64), y_64, jacobian_64, stat, errmsg)
+    y = narrowed(y_64)
+    jacobian = narrowed(jacobian_64)
+  end subroutine model_jacobian_32
+
+  subroutine model_jacobian_point_32(self, theta, y, jacobian, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    real(real32), intent(in) :: theta(:)
+    real(real32), intent(out) :: y(:), jacobian(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: y_64(:), jacobian_64(:, :)
+
+    allocate(y_64(size(y)), jacobian_64(size(jacobian, 1), size(jacobian, 2)))
+    call model_jacobian_point(self, real(theta, real64), y_64, jacobian_64, stat, errmsg)
+    y = narrowed(y_64)
+    jacobian = narrowed(jacobian_64)
+  end subroutine model_jacobian_point_32
 
   subroutine model_rejection_32(self, theta, reason, stat, errmsg)
     class(exoflow_model), intent(in) :: self
@@ -1256,6 +1558,20 @@ contains
     call observation_correlated(self, real(y, real64), real(covariance, real64), stat, errmsg)
   end subroutine observation_correlated_32
 
+  subroutine observation_values_32(self, y, sigma_minus, sigma_plus, stat, errmsg)
+    class(exoflow_observation), intent(in) :: self
+    real(real32), intent(out) :: y(:), sigma_minus(:), sigma_plus(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: y_64(:), minus_64(:), plus_64(:)
+
+    allocate(y_64(size(y)), minus_64(size(sigma_minus)), plus_64(size(sigma_plus)))
+    call observation_values(self, y_64, minus_64, plus_64, stat, errmsg)
+    y = narrowed(y_64)
+    sigma_minus = narrowed(minus_64)
+    sigma_plus = narrowed(plus_64)
+  end subroutine observation_values_32
+
   subroutine observation_ln_likelihood_32(self, y, ln_likelihood, stat, errmsg)
     class(exoflow_observation), intent(in) :: self
     real(real32), intent(in) :: y(:, :)
@@ -1268,6 +1584,18 @@ contains
     call observation_ln_likelihood(self, real(y, real64), ln_likelihood_64, stat, errmsg)
     ln_likelihood = narrowed(ln_likelihood_64)
   end subroutine observation_ln_likelihood_32
+
+  subroutine observation_ln_likelihood_point_32(self, y, ln_likelihood, stat, errmsg)
+    class(exoflow_observation), intent(in) :: self
+    real(real32), intent(in) :: y(:)
+    real(real32), intent(out) :: ln_likelihood
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: ln_likelihood_64
+
+    call observation_ln_likelihood_point(self, real(y, real64), ln_likelihood_64, stat, errmsg)
+    ln_likelihood = narrowed(ln_likelihood_64)
+  end subroutine observation_ln_likelihood_point_32
 
   subroutine posterior_quantiles_32(self, name, levels, values, stat, errmsg)
     class(exoflow_posterior), intent(in) :: self
