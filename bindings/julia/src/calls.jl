@@ -109,6 +109,15 @@ function group_code(group::Symbol)
     return GROUPS[group]
 end
 
+const MOST_NAMES_SHOWN = 8
+
+"Names for one line, though a spectrum may have thousands."
+function listed(labels::Vector{String})
+    isempty(labels) && return "∅"
+    length(labels) > MOST_NAMES_SHOWN && return "$(first(labels)), …, $(last(labels))"
+    return join(labels, ", ")
+end
+
 function Base.show(io::IO, handle::Handle)
     contents = handle.pointer == C_NULL ? "finalised" : brief(handle)
     print(io, nameof(typeof(handle)), "(", contents, ")")

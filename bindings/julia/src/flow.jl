@@ -28,7 +28,7 @@ builtin_flow(name::AbstractString) = make(Flow, C.exoflow_flow_builtin, name)
 
 Base.copy(flow::Flow) = make(Flow, C.exoflow_flow_copy, flow)
 free(pointer::Ptr{C.exoflow_flow}) = C.exoflow_flow_free(pointer)
-brief(flow::Flow) = join(names(flow), ", ") * " | " * join(names(flow, :observables), ", ")
+brief(flow::Flow) = listed(names(flow)) * " | " * listed(names(flow, :observables))
 
 """
     Exoflow.save(flow, path)

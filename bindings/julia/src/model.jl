@@ -14,7 +14,7 @@ Model(toml::AbstractString) = Model(Config(toml))
 
 Base.copy(model::Model) = make(Model, C.exoflow_model_copy, model)
 free(pointer::Ptr{C.exoflow_model}) = C.exoflow_model_free(pointer)
-brief(model::Model) = join(names(model), ", ") * " → " * join(names(model, :observables), ", ")
+brief(model::Model) = listed(names(model)) * " → " * listed(names(model, :observables))
 
 width(model::Model, group::Symbol) = output(Int64, C.exoflow_model_count, model, group_code(group))
 
@@ -36,11 +36,34 @@ function units(model::Model, group::Symbol = :parameters)
     return output_texts(width(model, group), C.exoflow_model_unit, model, group_code(group))
 end
 
+const VALUES_PER_BIN = 2
+
+"""
+    Exoflow.bins(model) -> (; wavelengths_um, full_widths_um)
+
+The bin of each observable of a spectrum. The width is 0 for a channel whose table gives none.
+"""
+function bins(model::Model)
+    table = output_array((VALUES_PER_BIN, width(model, :observables)), C.exoflow_model_bins, model)
+    wavelengths_um, full_widths_um = map(collect, eachrow(table))
+    return (; wavelengths_um, full_widths_um)
+end
+
+"""
+    Exoflow.warnings(model)
+
+What a user should know of the model, such as where its prior reaches beyond its opacity tables, as
+a vector of strings.
+"""
+function warnings(model::Model)
+    return readlines(IOBuffer(output_text(C.exoflow_model_warnings, model)))
+end
+
 """
     evaluate(model, theta)
 
 The observables of one point, or of each column. An unphysical point gives NaN; see
-[`rejection`](@ref).
+[`rejection`](@ref). A model with no free parameter takes the one point `Float64[]`.
 """
 function evaluate(model::Model, theta::Points)
     input = points("theta", theta, width(model, :parameters))
@@ -62,6 +85,35 @@ function evaluate_derived(model::Model, theta::Points)
 end
 
 """
+    Exoflow.vjp(model, theta, cotangent) -> (; y, gradient)
+
+As [`evaluate`](@ref), with the exact gradient of `sum(cotangent .* y)` at each point. `cotangent`
+has the shape of `y`, and `gradient` that of `theta`.
+"""
+function vjp(model::Model, theta::Points, cotangent::Points)
+    input = points("theta", theta, width(model, :parameters))
+    weights = points("cotangent", cotangent, width(model, :observables))
+    y = Array{Float64}(undef, shape_like(theta, width(model, :observables)))
+    arguments = (model, input, length(input), weights, length(weights), y, length(y))
+    return (; y, gradient = output_array(size(theta), C.exoflow_model_vjp, arguments...))
+end
+
+"""
+    Exoflow.jacobian(model, theta) -> (; y, jacobian)
+
+As [`evaluate`](@ref), with every derivative: `jacobian[parameter, observable]` for one point, and
+`jacobian[parameter, observable, point]` for a batch. Each column is one observable's gradient, so
+this is the transpose of the usual matrix.
+"""
+function jacobian(model::Model, theta::Points)
+    input = points("theta", theta, width(model, :parameters))
+    y = Array{Float64}(undef, shape_like(theta, width(model, :observables)))
+    shape = (width(model, :parameters), size(y)...)
+    arguments = (model, input, length(input), y, length(y))
+    return (; y, jacobian = output_array(shape, C.exoflow_model_jacobian, arguments...))
+end
+
+"""
     rejection(model, theta)
 
 Why one point is unphysical, or `nothing` if it is fine.
@@ -75,7 +127,7 @@ end
     Exoflow.profile(model, theta; levels = 100)
 
 One planet's state from the centre out, with a level in each column and the rows
-`names(model, :profile)`.
+`names(model, :profile)`. For an atmosphere, `levels` must be its number of layers.
 """
 function profile(model::Model, theta::AbstractVector{<:Real}; levels::Integer = 100)
     shape = (width(model, :profile), levels)

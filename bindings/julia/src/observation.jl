@@ -2,9 +2,11 @@
     Observation(y, sigma)
     Observation(y, sigma_minus, sigma_plus)
     Observation(y, covariance)
+    Observation(config)
 
 Measured values with independent, asymmetric or correlated Gaussian errors. An error of `Inf` means
-"not observed".
+"not observed". A config gives the depths in its `[[spectrum]]` files, in the order of its model's
+bins.
 """
 mutable struct Observation <: Handle{C.exoflow_observation}
     pointer::Ptr{C.exoflow_observation}
@@ -30,11 +32,28 @@ function Observation(y::Values, covariance::AbstractMatrix{<:Real})
     return make(Observation, C.exoflow_observation_correlated, arguments...)
 end
 
+Observation(config::Config) = make(Observation, C.exoflow_observation_load, config)
+
 Base.copy(observation::Observation) = make(Observation, C.exoflow_observation_copy, observation)
 free(pointer::Ptr{C.exoflow_observation}) = C.exoflow_observation_free(pointer)
 brief(observation::Observation) = "$(width(observation)) values"
 
 width(observation::Observation) = output(Int64, C.exoflow_observation_count, observation)
+
+const VALUES_PER_MEASUREMENT = 3
+
+"""
+    values(observation) -> (; y, sigma_minus, sigma_plus)
+
+The measured values, with their errors below and above. One that was not observed is NaN, with
+errors of `Inf`.
+"""
+function Base.values(observation::Observation)
+    shape = (VALUES_PER_MEASUREMENT, width(observation))
+    table = output_array(shape, C.exoflow_observation_values, observation)
+    y, sigma_minus, sigma_plus = map(collect, eachrow(table))
+    return (; y, sigma_minus, sigma_plus)
+end
 
 """
     ln_likelihood(observation, y)

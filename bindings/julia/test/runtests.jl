@@ -39,6 +39,41 @@ planet = Observation([5.29, 1.82, 1.82, 2.51], [0.765, 0.10, 0.43, 0.74])
         @test verdict(posterior(flow, Observation([5, 0.8, 1, 1], fill(0.02, 4)); model)) == :misfit
     end
 
+    @testset "an atmosphere" begin
+        config = Config("""
+            [model]
+            kind = 'transit'
+            layers = 10
+            top_pressure_pa = 1
+            [model.parameters]
+            star_radius_rsun = 1
+            planet_mass_mjup = 1
+            planet_radius_rjup = 1
+            temperature_k = 1000
+            log10_vmr_H2O = -3
+            """)
+        @test repr(Model(config)) == "Model(∅ → depth_0, …, depth_16)"
+        @test Exoflow.warnings(model) == String[]
+        update!(config, "model.parameters.temperature_k = [50, 1500]")
+        update!(config, "model.parameters.log10_vmr_H2O = [-6, -1]")
+        transit = Model(config)
+        @test count(contains("from 50 to 1500 K"), Exoflow.warnings(transit)) == 2
+
+        theta, step_dex = [1000, -3], 0.01
+        y, jacobian = Exoflow.jacobian(transit, theta)
+        wetter, drier = (evaluate(transit, theta + [0, side * step_dex]) for side in (1, -1))
+        @test y ≈ evaluate(transit, theta)
+        @test jacobian[2, :] ≈ (wetter - drier) / 2step_dex rtol = 1e-2
+        @test Exoflow.vjp(transit, theta, 1:17).gradient ≈ jacobian * (1:17) rtol = 1e-5
+
+        batch = Float32[theta'; theta'; theta']'
+        @test Exoflow.jacobian(transit, batch).jacobian == stack([jacobian, jacobian, jacobian])
+        @test size(Exoflow.vjp(transit, batch, ones(17, 3)).gradient) == (2, 3)
+        @test size(Exoflow.jacobian(transit, zeros(2, 0)).jacobian) == (2, 17, 0)
+        @test_throws "it must have 17" Exoflow.vjp(transit, batch, ones(3, 17))
+        @test_throws "it must have 2" Exoflow.jacobian(transit, batch')
+    end
+
     @testset "lifetimes" begin
         first = builtin_flow("interior")
         second, third = copy(first), deepcopy(first)
