@@ -86,6 +86,7 @@ exoflow_add_fortran_targets("${PROJECT_SOURCE_DIR}/bindings/fortran")
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/exoflow")
 set(fortran_dir "${CMAKE_INSTALL_DATADIR}/exoflow/fortran")
+set(licence_dir "${CMAKE_INSTALL_DATADIR}/licenses/exoflow")
 
 install(TARGETS exoflow_shared exoflow_static EXPORT exoflow-targets)
 install(FILES include/exoflow.h bindings/cpp/exoflow.hpp TYPE INCLUDE)
@@ -93,7 +94,9 @@ install(FILES bindings/fortran/exoflow_c.f90 bindings/fortran/exoflow.f90
   DESTINATION "${fortran_dir}")
 install(DIRECTORY bindings/julia DESTINATION "${CMAKE_INSTALL_DATADIR}/exoflow"
   PATTERN Manifest.toml EXCLUDE)
-install(FILES LICENSE-APACHE LICENSE-MIT DESTINATION "${CMAKE_INSTALL_DATADIR}/licenses/exoflow")
+install(FILES LICENSE-APACHE LICENSE-MIT DESTINATION "${licence_dir}")
+# The opacity tables are compiled into the libraries, and their licence must go with them.
+install(FILES data/opacity/LICENSE data/opacity/README.md DESTINATION "${licence_dir}/opacity")
 
 configure_package_config_file(cmake/exoflow-config.cmake.in exoflow-config.cmake
   INSTALL_DESTINATION "${package_dir}" PATH_VARS fortran_dir)

@@ -5,7 +5,8 @@ rm -r "$WORK/build"
 prefix=$WORK/moved
 
 ! grep -rIl "$ROOT" "$prefix" || fail "an installed file names the checkout"
-for file in share/licenses/exoflow/LICENSE-{MIT,APACHE} share/exoflow/julia/Project.toml; do
+for file in share/licenses/exoflow/{LICENSE-{MIT,APACHE},opacity/{LICENSE,README.md}} \
+    share/exoflow/julia/Project.toml; do
     [[ -f $prefix/$file ]] || fail "$file is not installed"
 done
 
