@@ -130,6 +130,114 @@ static void allocations(Setup s) {
 static void allocations(Setup s) { (void)s; }
 #endif
 
+static void atmosphere_nulls(Setup s) {
+    const double cotangent[BINS] = {0};
+    double y[BINS], gradient[FREE], jacobian[BINS * FREE];
+    exoflow_observation *observation = s.planet;
+    FAILS(exoflow_model_vjp(NULL, DAYSIDE, FREE, WHOLE(cotangent), WHOLE(y), WHOLE(gradient)),
+          ARGUMENT, "model is null");
+    FAILS(exoflow_model_vjp(s.model, NULL, FREE, WHOLE(cotangent), WHOLE(y), WHOLE(gradient)),
+          ARGUMENT, "theta is null");
+    FAILS(exoflow_model_vjp(s.model, DAYSIDE, FREE, NULL, BINS, WHOLE(y), WHOLE(gradient)),
+          ARGUMENT, "cotangent is null");
+    FAILS(exoflow_model_vjp(s.model, DAYSIDE, FREE, WHOLE(cotangent), NULL, BINS, WHOLE(gradient)),
+          ARGUMENT, "y is null");
+    FAILS(exoflow_model_vjp(s.model, DAYSIDE, FREE, WHOLE(cotangent), WHOLE(y), NULL, FREE),
+          ARGUMENT, "gradient is null");
+    FAILS(exoflow_model_jacobian(NULL, DAYSIDE, FREE, WHOLE(y), WHOLE(jacobian)), ARGUMENT,
+          "model is null");
+    FAILS(exoflow_model_jacobian(s.model, DAYSIDE, FREE, WHOLE(y), NULL, BINS * FREE), ARGUMENT,
+          "jacobian is null");
+    FAILS(exoflow_model_bins(NULL, WHOLE(y)), ARGUMENT, "model is null");
+    FAILS(exoflow_model_bins(s.model, NULL, BINS * BIN_COLUMNS), ARGUMENT, "bins is null");
+    FAILS(exoflow_model_warnings(NULL, NULL, 0, NULL), ARGUMENT, "model is null");
+    FAILS(exoflow_model_warnings(s.model, NULL, 1, NULL), ARGUMENT, "buffer is null");
+    FAILS(exoflow_observation_load(NULL, &observation), ARGUMENT, "config is null");
+    CHECK(observation == s.planet);
+    FAILS(exoflow_observation_load(s.config, NULL), ARGUMENT, "out_observation is null");
+    FAILS(exoflow_observation_values(NULL, WHOLE(y)), ARGUMENT, "observation is null");
+    FAILS(exoflow_observation_values(s.planet, NULL, BINS * VALUE_COLUMNS), ARGUMENT,
+          "values is null");
+    OK(exoflow_model_vjp(s.model, NULL, 0, NULL, 0, NULL, 0, NULL, 0));
+    OK(exoflow_model_jacobian(s.model, NULL, 0, NULL, 0, NULL, 0));
+}
+
+static void atmosphere_lengths(Setup s) {
+    const double cotangent[BINS] = {0};
+    double y[BINS], gradient[FREE];
+    FAILS(exoflow_model_vjp(s.model, DAYSIDE, 7, WHOLE(cotangent), WHOLE(y), WHOLE(gradient)),
+          ARGUMENT, "theta has 7 elements");
+    FAILS(exoflow_model_vjp(s.model, DAYSIDE, FREE, cotangent, 16, WHOLE(y), WHOLE(gradient)),
+          ARGUMENT, "cotangent has 16 elements");
+    FAILS(exoflow_model_vjp(s.model, DAYSIDE, FREE, WHOLE(cotangent), y, 16, WHOLE(gradient)),
+          ARGUMENT, "y has 16 elements");
+    FAILS(exoflow_model_vjp(s.model, DAYSIDE, FREE, WHOLE(cotangent), WHOLE(y), gradient, -8),
+          ARGUMENT, "gradient is -8");
+    FAILS(exoflow_model_jacobian(s.model, DAYSIDE, FREE, WHOLE(y), WHOLE(gradient)), ARGUMENT,
+          "jacobian has 8 elements; it must have 136");
+    FAILS(exoflow_model_bins(s.model, WHOLE(y)), ARGUMENT, "it must have 34");
+    FAILS(exoflow_observation_values(s.planet, WHOLE(y)), ARGUMENT, "it must have 51");
+
+    char cut[8];
+    int64_t full_len;
+    OK(exoflow_model_warnings(s.model, WHOLE(cut), &full_len));
+    CHECK(strlen(cut) == sizeof cut - 1 && full_len > LEN(cut));
+}
+
+static void atmosphere_overlaps(Setup s) {
+    double shared[BINS * FREE] = {0}, y[BINS], gradient[FREE];
+    const double cotangent[BINS] = {0};
+    FAILS(exoflow_model_vjp(s.model, shared, FREE, WHOLE(cotangent), WHOLE(y), shared, FREE),
+          ARGUMENT, "gradient overlaps");
+    FAILS(exoflow_model_vjp(s.model, DAYSIDE, FREE, shared, BINS, shared, BINS, WHOLE(gradient)),
+          ARGUMENT, "y overlaps");
+    FAILS(exoflow_model_vjp(s.model, DAYSIDE, FREE, WHOLE(cotangent), shared, BINS,
+                            shared + BINS - 1, FREE),
+          ARGUMENT, "gradient overlaps");
+    FAILS(exoflow_model_jacobian(s.model, DAYSIDE, FREE, shared + 1, BINS, WHOLE(shared)), ARGUMENT,
+          "jacobian overlaps");
+    FAILS(exoflow_model_jacobian(s.model, y, FREE, WHOLE(y), WHOLE(shared)), ARGUMENT,
+          "y overlaps");
+}
+
+static void atmosphere_values(Setup s) {
+    const double with_nan[BINS] = {1.0, 1.0, NAN}, with_infinity[BINS] = {1.0, INFINITY};
+    double y[BINS] = {7.0}, gradient[FREE] = {7.0}, jacobian[BINS * FREE] = {7.0};
+    FAILS(exoflow_model_vjp(s.model, DAYSIDE, FREE, WHOLE(with_nan), WHOLE(y), WHOLE(gradient)),
+          ARGUMENT, "cotangent[2] is NaN");
+    FAILS(
+        exoflow_model_vjp(s.model, DAYSIDE, FREE, WHOLE(with_infinity), WHOLE(y), WHOLE(gradient)),
+        ARGUMENT, "cotangent[1] is inf");
+    FAILS(exoflow_model_jacobian(s.model, with_nan, FREE, WHOLE(y), WHOLE(jacobian)), ARGUMENT,
+          "theta[2] is NaN");
+    CHECK(y[0] == 7.0 && gradient[0] == 7.0 && jacobian[0] == 7.0);
+}
+
+/* The first point must be finite throughout, and the second NaN. */
+static int has_only_second_point_rejected(const double *values, int64_t len) {
+    for (int64_t index = 0; index < len / BATCH; ++index) {
+        if (!isfinite(values[index]) || !isnan(values[len / BATCH + index])) {
+            return 0;
+        }
+    }
+    return 1;
+}
+
+static void atmosphere(void) {
+    const Setup setup = set_up_atmosphere(ECLIPSE);
+    const Answers before = answers_of(setup);
+    CHECK(has_only_second_point_rejected(WHOLE(before.vjp_y)));
+    CHECK(has_only_second_point_rejected(WHOLE(before.gradient)));
+    CHECK(has_only_second_point_rejected(WHOLE(before.jacobian_y)));
+    CHECK(has_only_second_point_rejected(WHOLE(before.jacobian)));
+    atmosphere_nulls(setup);
+    atmosphere_lengths(setup);
+    atmosphere_overlaps(setup);
+    atmosphere_values(setup);
+    CHECK(gives_again(setup, &before));
+    tear_down(setup);
+}
+
 static void panics_and_messages(void) {
     char cut[8] = "xxxxxxx";
     FAILS(exoflow_test_panic(), EXOFLOW_INTERNAL_ERROR, "panic");
@@ -147,6 +255,7 @@ int main(void) {
     values(setup);
     files(setup);
     sizes(setup);
+    atmosphere();
     panics_and_messages();
     allocations(setup);
     CHECK(ln_z_of(setup) == before);

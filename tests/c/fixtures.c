@@ -36,7 +36,7 @@ static void model_fixtures(Setup s) {
     const double too_wet[6] = {1.0, 0.6, 0.6, 0.0, 0.4, 0.5};
     const double covariance[4] = {0.5, 0.01, 0.01, 0.04};
     const double minus[4] = {0.5, 0.1, INFINITY, 0.5}, plus[4] = {1.0, 0.2, INFINITY, 0.25};
-    double theta[12], y[8], derived[16], profile[36], ln_l[2];
+    double theta[12], y[8], derived[16], profile[36], ln_l[2], values[4 * VALUE_COLUMNS];
     exoflow_observation *observation;
 
     TEXT("name", exoflow_model_name(s.model, EXOFLOW_DERIVED, 5, text, sizeof text, NULL));
@@ -53,6 +53,8 @@ static void model_fixtures(Setup s) {
     OK(exoflow_observation_asymmetric(K2_111B, minus, plus, 4, &observation));
     OK(exoflow_observation_ln_likelihood(observation, y, 8, ln_l, 2));
     SHOW("asymmetric", ln_l);
+    OK(exoflow_observation_values(observation, WHOLE(values)));
+    SHOW("values", values);
     exoflow_observation_free(observation);
     OK(exoflow_observation_correlated(K2_111B, 2, covariance, 4, &observation));
     OK(exoflow_observation_ln_likelihood(observation, y, 4, ln_l, 2));
@@ -142,15 +144,92 @@ static void training_fixtures(Setup s) {
     exoflow_flow_free(trained);
 }
 
+static void show_column(const char *label, const double *table, int columns, int column) {
+    double values[BINS];
+    for (int bin = 0; bin < BINS; ++bin) {
+        values[bin] = table[bin * columns + column];
+    }
+    SHOW(label, values);
+}
+
+static void atmosphere_fixtures(const char *kind) {
+    const Setup s = set_up_atmosphere(kind);
+    Answers a = answers_of(s);
+    printf("%s\n", a.warnings);
+    show_column("wavelengths", a.bins, BIN_COLUMNS, 0);
+    show_column("widths", a.bins, BIN_COLUMNS, 1);
+    show_column("measured", a.values, VALUE_COLUMNS, 0);
+    SHOW("y", a.y);
+    SHOW("derived", a.derived);
+    SHOW("ln_likelihood", a.ln_likelihood);
+    SHOW("y", a.vjp_y);
+    SHOW("gradient", a.gradient);
+    SHOW("y", a.jacobian_y);
+    SHOW("jacobian", a.jacobian);
+    SHOW("profile", a.profile);
+    SHOW("prior", a.prior);
+    printf("rejection %s\n", a.rejection);
+
+    const double one_cotangent[BINS] = {0};
+    show_failure(exoflow_model_vjp(s.model, WHOLE(DAYSIDE), WHOLE(one_cotangent), WHOLE(a.y),
+                                   WHOLE(a.gradient)));
+    show_failure(exoflow_model_profile(s.model, DAYSIDE, FREE, a.profile, PROFILE_COLUMNS));
+    tear_down(s);
+}
+
+/* A model of one bin, with one free parameter or none. */
+static void one_bin_fixtures(const exoflow_config *config, const double *theta, int64_t theta_len) {
+    const double cotangent[1] = {2.0};
+    double y[1], derived[DERIVED_COLUMNS], slope[1], profile[LAYERS * PROFILE_COLUMNS];
+    exoflow_model *model;
+    OK(exoflow_model_new(config, &model));
+    OK(exoflow_model_evaluate(model, theta, theta_len, WHOLE(y)));
+    SHOW("y", y);
+    OK(exoflow_model_evaluate_derived(model, theta, theta_len, WHOLE(y), WHOLE(derived)));
+    SHOW("derived", derived);
+    OK(exoflow_model_vjp(model, theta, theta_len, WHOLE(cotangent), WHOLE(y), slope, theta_len));
+    show("gradient", slope, theta_len);
+    OK(exoflow_model_jacobian(model, theta, theta_len, WHOLE(y), slope, theta_len));
+    show("jacobian", slope, theta_len);
+    OK(exoflow_model_profile(model, theta, theta_len, WHOLE(profile)));
+    SHOW("profile", profile);
+    TEXT("rejection", exoflow_model_rejection(model, theta, theta_len, text, sizeof text, NULL));
+    if (theta_len == 0) {
+        show_failure(exoflow_model_sample_prior(model, 1, NULL, 0));
+    }
+    exoflow_model_free(model);
+}
+
+static void small_atmosphere_fixtures(void) {
+    const double temperature_k[1] = {1200.0};
+    exoflow_config *config;
+    exoflow_model *model;
+    exoflow_observation *observation;
+    OK(exoflow_config_load("one_bin.toml", &config));
+    one_bin_fixtures(config, NULL, 0);
+    OK(exoflow_config_update(config, "model.parameters.temperature_k = [500, 1500]"));
+    one_bin_fixtures(config, WHOLE(temperature_k));
+
+    show_failure(exoflow_observation_load(config, &observation));
+    OK(exoflow_config_update(config, "model.parameters.log10_vmr_NH3 = -4"));
+    show_failure(exoflow_model_new(config, &model));
+    OK(exoflow_config_update(config, "spectrum = [{ file = 'absent.txt' }]"));
+    show_failure(exoflow_observation_load(config, &observation));
+    exoflow_config_free(config);
+}
+
 static void failing_fixtures(Setup s) {
     const double with_nan[6] = {1.0, 0.3, NAN, 0.1, 0.4, 0.5}, with_zero[4] = {1.0, 0.0, 1.0, 1.0};
-    double y[4];
+    double y[4], unfilled[4 * 6];
     show_failure(exoflow_config_new("[retrieval]\ntarget_es = 5", &s.config));
     show_failure(exoflow_config_load("absent.toml", &s.config));
     show_failure(exoflow_flow_load("absent.safetensors", &s.flow));
     show_failure(exoflow_flow_from_bytes("not weights", 11, &s.flow));
     show_failure(exoflow_flow_builtin("exterior", &s.flow));
     show_failure(exoflow_model_evaluate(s.model, with_nan, 6, y, 4));
+    show_failure(exoflow_model_bins(s.model, unfilled, 4 * BIN_COLUMNS));
+    show_failure(exoflow_model_vjp(s.model, EARTH, 6, K2_111B, 4, y, 4, unfilled, 6));
+    show_failure(exoflow_model_jacobian(s.model, EARTH, 6, y, 4, WHOLE(unfilled)));
     show_failure(exoflow_observation_new(K2_111B, with_zero, 4, &s.planet));
     show_failure(exoflow_check_extent("sigma", 3, 4));
     OK(exoflow_config_update(s.config, "model.surface_temperature_k = 400"));
@@ -164,6 +243,9 @@ int main(void) {
     flow_fixtures(setup);
     posterior_fixtures(setup);
     training_fixtures(setup);
+    atmosphere_fixtures(TRANSIT);
+    atmosphere_fixtures(ECLIPSE);
+    small_atmosphere_fixtures();
     failing_fixtures(setup);
     tear_down(setup);
     return 0;

@@ -65,6 +65,24 @@ static void share_between_threads(Setup s) {
     }
 }
 
+/* The model and the observation outlive their config, and threads share them. */
+static void share_an_atmosphere(const char *kind) {
+    Setup setup = set_up_atmosphere(kind);
+    exoflow_model *none;
+    OK(exoflow_config_update(setup.config, "model.parameters.log10_vmr_NH3 = -4"));
+    FAILS(exoflow_model_new(setup.config, &none), EXOFLOW_INVALID_CONFIG, "NH3");
+    exoflow_config_free(setup.config), setup.config = NULL;
+
+    const Answers expected = answers_of(setup);
+#ifdef _OPENMP
+#pragma omp parallel for num_threads(SHARERS)
+#endif
+    for (int sharer = 0; sharer < SHARERS; ++sharer) {
+        CHECK(gives_again(setup, &expected));
+    }
+    tear_down(setup);
+}
+
 int main(void) {
     Setup setup = set_up(INTERIOR TINY_TRAINING "retrieval.max_model_calls = 1000");
     /* Widths that reach both kernels, and their ragged edges. */
@@ -76,5 +94,8 @@ int main(void) {
     free_in_any_order(setup);
     share_between_threads(setup);
     tear_down(setup);
+
+    share_an_atmosphere(TRANSIT);
+    share_an_atmosphere(ECLIPSE);
     return 0;
 }

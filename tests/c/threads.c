@@ -34,14 +34,43 @@ static double work(Setup s) {
     return ln_z_of(s) + y[LEN(y) - 3] + draw[0];
 }
 
-static void check_in_child(Setup setup, double expected) {
+/* Forks. It is true in the child, which must exit with 0, and false once it has. */
+static int is_forked_child(void) {
     int status;
     const pid_t child = fork();
     if (child == 0) {
         alarm(HANG_SECONDS);
-        _exit(work(setup) != expected);
+        return 1;
     }
     CHECK(waitpid(child, &status, 0) == child && WIFEXITED(status) && WEXITSTATUS(status) == 0);
+    return 0;
+}
+
+static void check_in_child(Setup setup, double expected) {
+    if (is_forked_child()) {
+        _exit(work(setup) != expected);
+    }
+}
+
+static void check_atmosphere(const char *kind) {
+    threads_started = 0;
+    const Setup serial = set_up_atmosphere(kind);
+    const Answers expected = answers_of(serial);
+    CHECK(threads_started == 0);
+
+    Setup threaded = serial;
+    OK(exoflow_config_update(serial.config, "threads = 3"));
+    OK(exoflow_model_new(serial.config, &threaded.model));
+    CHECK(gives_again(threaded, &expected));
+    CHECK(threads_started > 0);
+
+    if (is_forked_child()) {
+        const Setup own = set_up_atmosphere(kind);
+        _exit(!(gives_again(serial, &expected) && gives_again(threaded, &expected) &&
+                gives_again(own, &expected)));
+    }
+    exoflow_model_free(threaded.model);
+    tear_down(serial);
 }
 
 #define WIDE_TRAINING                                 \
@@ -61,5 +90,8 @@ int main(void) {
 
     tear_down(serial);
     tear_down(threaded);
+
+    check_atmosphere(TRANSIT);
+    check_atmosphere(ECLIPSE);
     return 0;
 }

@@ -19,6 +19,39 @@ static int32_t count_epoch(void *epochs, int64_t epoch, double training, double 
     return 0;
 }
 
+static void start_trapping(void) {
+    fesetround(FE_UPWARD);
+    feclearexcept(FE_ALL_EXCEPT);
+    feenableexcept(TRAPS);
+    host_traps = fegetexcept();
+}
+
+static void stop_trapping(void) {
+    fedisableexcept(FE_ALL_EXCEPT);
+    fesetround(FE_TONEAREST);
+}
+
+static void check_atmosphere(const char *toml) {
+    /* Its exponentials underflow, and the cotangent overflows single precision. */
+    const double frozen[FREE] = {1e-3, 1e-3, 1e-3, 1e-3, -400, -400, -400, -400};
+    const double cotangent[BINS] = {1e300, 1e-300};
+    double y[BINS], gradient[FREE], jacobian[BINS * FREE];
+
+    start_trapping();
+    const Setup trapped = set_up_atmosphere(toml);
+    const Answers answers = answers_of(trapped);
+    OK(exoflow_model_vjp(trapped.model, WHOLE(frozen), WHOLE(cotangent), WHOLE(y),
+                         WHOLE(gradient)));
+    OK(exoflow_model_jacobian(trapped.model, WHOLE(frozen), WHOLE(y), WHOLE(jacobian)));
+    CHECK(is_as_the_host_left_it());
+    stop_trapping();
+
+    const Setup plain = set_up_atmosphere(toml);
+    CHECK(gives_again(plain, &answers));
+    tear_down(plain);
+    tear_down(trapped);
+}
+
 int main(void) {
     /* No iron gives infinite ratios, and the second point gives NaN. */
     const double awkward[12] = {1.0, 0.0, 0.0, 0.0, 0.5, 0.5, -1.0, 0.3, 0.1, 0.0, 0.4, 0.5};
@@ -28,11 +61,7 @@ int main(void) {
     exoflow_flow *trained;
     exoflow_observation *strange;
 
-    fesetround(FE_UPWARD);
-    feclearexcept(FE_ALL_EXCEPT);
-    feenableexcept(TRAPS);
-    host_traps = fegetexcept();
-
+    start_trapping();
     Setup setup = set_up(INTERIOR TINY_TRAINING "threads = 2");
     const double trapped_ln_z = ln_z_of(setup);
     OK(exoflow_model_evaluate(setup.model, awkward, 12, y, 8));
@@ -44,12 +73,14 @@ int main(void) {
     CHECK(ln_z_of(hopeless) < -1e10);
     CHECK(epochs == 3 && is_as_the_host_left_it());
 
-    fedisableexcept(FE_ALL_EXCEPT);
-    fesetround(FE_TONEAREST);
+    stop_trapping();
     CHECK(isinf(y[2]) && isnan(y[4]) && ln_z_of(setup) == trapped_ln_z);
 
     exoflow_observation_free(strange);
     exoflow_flow_free(trained);
     tear_down(setup);
+
+    check_atmosphere(TRANSIT);
+    check_atmosphere(ECLIPSE "threads = 2");
     return 0;
 }

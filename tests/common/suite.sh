@@ -14,6 +14,8 @@ FORTRAN_MODULES=("$ROOT"/bindings/fortran/exoflow{_c,}.f90)
 
 rm -rf "$WORK"
 mkdir -p "$WORK"
+# The run files that the programs read.
+cp -r "$ROOT/examples" "$ROOT/tests/c/one_bin.toml" "$WORK"
 
 skip() {
     echo "skipped: $*"
@@ -64,15 +66,21 @@ run_example() {
     grep -q '^verdict  trusted' "$WORK/output" || fail "$* printed no trusted verdict"
 }
 
-# The command must print exactly what tests/c/fixtures.c prints.
-matches_c_fixtures() (
+# matches_c SOURCE COMMAND...: in $WORK, the command must print exactly what the C program prints.
+matches_c() (
+    source=$1
+    shift
     mkdir -p "$WORK/from_c"
-    WORK=$WORK/from_c build_c "$ROOT/tests/c/fixtures.c"
+    WORK=$WORK/from_c build_c "$ROOT/$source"
     cd "$WORK"
-    from_c/fixtures >expected.txt
+    "from_c/$(basename "$source" .c)" >expected.txt
     "$@" >found.txt
     diff expected.txt found.txt || fail "$* differs from C"
 )
+
+matches_c_fixtures() {
+    matches_c tests/c/fixtures.c "$@"
+}
 
 # Installs into a prefix, with cargo's work shared with the checkout.
 install_into() {

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <cstring>
 #include <exoflow.hpp>
+#include <numeric>
 
 using namespace exoflow;
 using Vector = std::vector<double>;
@@ -12,6 +13,8 @@ namespace {
 
 const Vector k2_111b{5.29, 1.82, 1.82, 2.51};
 const Vector condition{5.29, 1.82, 1.82, 2.51, 0.765, 0.10, 0.43, 0.74};
+const Vector earth{1.0, 0.325, 0.0, 0.0, 0.423, 0.519};
+constexpr std::int64_t layers = 4;
 
 void show(const char *label, const Vector &values) {
     std::printf("%s", label);
@@ -35,6 +38,15 @@ void show_failure(const std::function<void()> &call) {
     }
 }
 
+template <class Row>
+Vector column(const std::vector<Row> &rows, double Row::*field) {
+    Vector values;
+    for (const Row &row : rows) {
+        values.push_back(row.*field);
+    }
+    return values;
+}
+
 void model_fixtures(const Model &model) {
     show("name", model.names(Group::derived)[5]);
     show("unit", model.units(Group::profile)[4]);
@@ -49,6 +61,11 @@ void model_fixtures(const Model &model) {
     const auto lopsided =
         Observation::asymmetric(k2_111b, {0.5, 0.1, HUGE_VAL, 0.5}, {1.0, 0.2, HUGE_VAL, 0.25});
     show("asymmetric", lopsided.ln_likelihood(y));
+    Vector values;
+    for (const Measurement &value : lopsided.values()) {
+        values.insert(values.end(), {value.y, value.sigma_minus, value.sigma_plus});
+    }
+    show("values", values);
     const auto correlated = Observation::correlated({5.29, 1.82}, {0.5, 0.01, 0.01, 0.04});
     show("correlated", correlated.ln_likelihood(Values::at(y.data(), 4)));
 }
@@ -108,6 +125,71 @@ void training_fixtures(const Model &model, const Config &config) {
     show("trained", Flow::train(model, config).sample(condition, 1, 1));
 }
 
+void atmosphere_fixtures(const std::string &kind) {
+    auto config = Config::load("examples/wasp43b.toml");
+    config.update("model.layers = 4");
+    config.update("model.parameters.temperature_0_k = [50, 2900]");
+    config.update("model.kind = '" + kind + "'");
+    const Model model(config);
+    const auto planet = Observation::load(config);
+
+    const Vector fine{1900, 1500, 1620, 1600, -4.3, -5.4, -8, -10};
+    const Vector too_wet{1900, 1500, 1620, 1600, 0.5, -5.4, -8, -10};
+    Vector theta = fine;
+    theta.insert(theta.end(), too_wet.begin(), too_wet.end());
+    const auto [y, derived] = model.evaluate_derived(theta);
+    Vector cotangent(y.size());
+    std::iota(cotangent.begin(), cotangent.end(), 1.0);
+    const Vjp product = model.vjp(theta, cotangent);
+    const Linearisation linearisation = model.jacobian(theta);
+
+    for (const std::string &warning : model.warnings()) {
+        std::puts(warning.c_str());
+    }
+    show("wavelengths", column(model.bins(), &Bin::wavelength_um));
+    show("widths", column(model.bins(), &Bin::full_width_um));
+    show("measured", column(planet.values(), &Measurement::y));
+    show("y", y);
+    show("derived", derived);
+    show("ln_likelihood", planet.ln_likelihood(y));
+    show("y", product.y);
+    show("gradient", product.gradient);
+    show("y", linearisation.y);
+    show("jacobian", linearisation.jacobian);
+    show("profile", model.profile(fine, layers));
+    show("prior", model.sample_prior(2, 7));
+    show("rejection", model.rejection(too_wet));
+
+    show_failure([&] { model.vjp(theta, Vector(model.bins().size())); });
+    show_failure([&] { model.profile(fine, 1); });
+}
+
+void one_bin_fixtures(const Config &config, const Vector &theta) {
+    const Model model(config);
+    show("y", model.evaluate(theta));
+    show("derived", model.evaluate_derived(theta).derived);
+    show("gradient", model.vjp(theta, {2.0}).gradient);
+    show("jacobian", model.jacobian(theta).jacobian);
+    show("profile", model.profile(theta, layers));
+    show("rejection", model.rejection(theta));
+    if (theta.empty()) {
+        show_failure([&] { model.sample_prior(1, 1); });
+    }
+}
+
+void small_atmosphere_fixtures() {
+    auto config = Config::load("one_bin.toml");
+    one_bin_fixtures(config, {});
+    config.update("model.parameters.temperature_k = [500, 1500]");
+    one_bin_fixtures(config, {1200.0});
+
+    show_failure([&] { Observation::load(config); });
+    config.update("model.parameters.log10_vmr_NH3 = -4");
+    show_failure([&] { Model{config}; });
+    config.update("spectrum = [{ file = 'absent.txt' }]");
+    show_failure([&] { Observation::load(config); });
+}
+
 void failing_fixtures(const Model &model, Config config) {
     show_failure([] { Config("[retrieval]\ntarget_es = 5"); });
     show_failure([] { Config::load("absent.toml"); });
@@ -115,6 +197,9 @@ void failing_fixtures(const Model &model, Config config) {
     show_failure([] { Flow::from_bytes("not weights", 11); });
     show_failure([] { Flow::builtin("exterior"); });
     show_failure([&] { model.evaluate({1.0, 0.3, std::nan(""), 0.1, 0.4, 0.5}); });
+    show_failure([&] { model.bins(); });
+    show_failure([&] { model.vjp(earth, k2_111b); });
+    show_failure([&] { model.jacobian(earth); });
     show_failure([] { Observation(k2_111b, {1.0, 0.0, 1.0, 1.0}); });
     show_failure([] { Observation(k2_111b, {1.0, 1.0, 1.0}); });
     config.update("model.surface_temperature_k = 400");
@@ -135,5 +220,8 @@ int main() {
     flow_fixtures(flow);
     posterior_fixtures(flow, model, config);
     training_fixtures(model, config);
+    atmosphere_fixtures("transit");
+    atmosphere_fixtures("eclipse");
+    small_atmosphere_fixtures();
     failing_fixtures(model, config.copy());
 }

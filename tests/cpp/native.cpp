@@ -69,6 +69,19 @@ void a_callback_s_exception_is_thrown_again(const Model &model) {
     }
 }
 
+void an_atmosphere_gives_lists_and_empty_batches() {
+    auto config = Config::load("one_bin.toml");
+    assert(Model(config).warnings().empty());
+    assert(is_refused([&] { Model(config).evaluate({1000.0}); }, "theta has 1 elements"));
+
+    config.update("model.parameters.temperature_k = [50, 1500]");
+    const Model model(config);
+    // The tables of gases and of pairs end at different temperatures.
+    assert(model.warnings().size() == 2);
+    assert(model.vjp({}, {}).gradient.empty() && model.jacobian({}).jacobian.empty());
+    assert(model.jacobian({800.0, 900.0, 1000.0}).jacobian.size() == 3);
+}
+
 }  // namespace
 
 int main() {
@@ -76,4 +89,5 @@ int main() {
     any_contiguous_range_goes_in(model);
     moved_objects_are_refused_and_copies_live_on(model.copy());
     a_callback_s_exception_is_thrown_again(model);
+    an_atmosphere_gives_lists_and_empty_batches();
 }

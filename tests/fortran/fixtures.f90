@@ -7,6 +7,8 @@ module fixture_cases
   real(real64), parameter :: k2_111b(4) = [5.29d0, 1.82d0, 1.82d0, 2.51d0]
   real(real64), parameter :: sigma(4) = [0.765d0, 0.10d0, 0.43d0, 0.74d0]
   real(real64), parameter :: condition(8, 1) = reshape([k2_111b, sigma], [8, 1])
+  real(real64), parameter :: earth(6) = [1.0d0, 0.325d0, 0.0d0, 0.0d0, 0.423d0, 0.519d0]
+  integer, parameter :: layers = 4, derived_columns = 2, profile_columns = 5
 
   type(exoflow_config) :: config
   type(exoflow_model) :: model
@@ -22,7 +24,7 @@ contains
     character(*), intent(in) :: label
     real(real64), intent(in) :: values(:)
 
-    print '(a, *(1x, z16.16))', label, transfer(values, [0_int64])
+    print '(a, *(:, 1x, z16.16))', label, transfer(values, [0_int64])
   end subroutine show
 
   subroutine show_text(label, words)
@@ -46,6 +48,7 @@ contains
   subroutine model_fixtures()
     use, intrinsic :: ieee_arithmetic, only: ieee_positive_inf, ieee_value
     real(real64) :: theta(6, 2), y(4, 2), derived(8, 2), profile(6, 6), ln_l(2), unseen
+    real(real64) :: values(3, 4)
     type(exoflow_observation) :: observation
 
     call model%names(EXOFLOW_DERIVED, labels)
@@ -66,6 +69,8 @@ contains
     call observation%create(k2_111b, [0.5d0, 0.1d0, unseen, 0.5d0], [1.0d0, 0.2d0, unseen, 0.25d0])
     call observation%ln_likelihood(y, ln_l)
     call show('asymmetric', ln_l)
+    call observation%values(values(1, :), values(2, :), values(3, :))
+    call show('values', [values])
     call observation%create(k2_111b(:2), reshape([0.5d0, 0.01d0, 0.01d0, 0.04d0], [2, 2]))
     call observation%ln_likelihood(reshape(y(:, 1), [2, 2]), ln_l)
     call show('correlated', ln_l)
@@ -160,10 +165,115 @@ contains
     call trained%free()
   end subroutine training_fixtures
 
+  subroutine atmosphere_fixtures(kind)
+    character(*), intent(in) :: kind
+    integer, parameter :: free = 8, bins = 17, batch = 2
+    real(real64), parameter :: theta(free, batch) = reshape([ &
+        1900d0, 1500d0, 1620d0, 1600d0, -4.3d0, -5.4d0, -8d0, -10d0, &
+        1900d0, 1500d0, 1620d0, 1600d0, 0.5d0, -5.4d0, -8d0, -10d0], [free, batch])
+    type(exoflow_config) :: run
+    type(exoflow_model) :: atmosphere
+    type(exoflow_observation) :: planet
+    real(real64), dimension(bins) :: wavelengths_um, full_widths_um, measured, minus, plus
+    real(real64) :: y(bins, batch), derived(derived_columns, batch), ln_l(batch)
+    real(real64) :: cotangent(bins, batch), gradient(free, batch), jacobian(free, bins, batch)
+    real(real64) :: profile(profile_columns, layers), draws(free, batch)
+    integer :: index
+
+    call run%load('examples/wasp43b.toml')
+    call run%update('model.layers = 4')
+    call run%update('model.parameters.temperature_0_k = [50, 2900]')
+    call run%update("model.kind = '"//kind//"'")
+    call atmosphere%create(run)
+    call planet%load(run)
+
+    call atmosphere%warnings(text)
+    print '(a)', text
+    call atmosphere%bins(wavelengths_um, full_widths_um)
+    call planet%values(measured, minus, plus)
+    call show('wavelengths', wavelengths_um)
+    call show('widths', full_widths_um)
+    call show('measured', measured)
+    call atmosphere%evaluate(theta, y, derived)
+    call planet%ln_likelihood(y, ln_l)
+    call show('y', [y])
+    call show('derived', [derived])
+    call show('ln_likelihood', ln_l)
+    cotangent = reshape([(index, index = 1, size(cotangent))], shape(cotangent))
+    call atmosphere%vjp(theta, cotangent, y, gradient)
+    call show('y', [y])
+    call show('gradient', [gradient])
+    call atmosphere%jacobian(theta, y, jacobian)
+    call show('y', [y])
+    call show('jacobian', [jacobian])
+    call atmosphere%profile(theta(:, 1), profile)
+    call show('profile', [profile])
+    call atmosphere%sample_prior(7, draws)
+    call show('prior', [draws])
+    call atmosphere%rejection(theta(:, 2), text)
+    call show_text('rejection', text)
+
+    call atmosphere%vjp(theta, cotangent(:, :1), y, gradient, stat, why)
+    call show_failure()
+    call atmosphere%profile(theta(:, 1), profile(:, :1), stat, why)
+    call show_failure()
+    call planet%free()
+    call atmosphere%free()
+    call run%free()
+  end subroutine atmosphere_fixtures
+
+  subroutine one_bin_fixtures(run, theta)
+    type(exoflow_config), intent(in) :: run
+    real(real64), intent(in) :: theta(:)
+    type(exoflow_model) :: atmosphere
+    real(real64) :: y(1), derived(derived_columns), profile(profile_columns, layers)
+    real(real64) :: gradient(size(theta)), jacobian(size(theta), 1), draws(size(theta), 1)
+
+    call atmosphere%create(run)
+    call atmosphere%evaluate(theta, y)
+    call show('y', y)
+    call atmosphere%evaluate(theta, y, derived)
+    call show('derived', derived)
+    call atmosphere%vjp(theta, [2d0], y, gradient, stat, why)
+    if (stat == EXOFLOW_OK) call show('gradient', gradient)
+    call atmosphere%jacobian(theta, y, jacobian, stat, why)
+    if (stat == EXOFLOW_OK) call show('jacobian', [jacobian])
+    call atmosphere%profile(theta, profile)
+    call show('profile', [profile])
+    call atmosphere%rejection(theta, text, stat, why)
+    if (stat == EXOFLOW_OK) call show_text('rejection', text)
+    if (size(theta) == 0) then
+      call atmosphere%sample_prior(1, draws, stat, why)
+      call show_failure()
+    end if
+    call atmosphere%free()
+  end subroutine one_bin_fixtures
+
+  subroutine small_atmosphere_fixtures()
+    type(exoflow_config) :: run
+    type(exoflow_model) :: atmosphere
+    type(exoflow_observation) :: observation
+
+    call run%load('one_bin.toml')
+    call one_bin_fixtures(run, [real(real64) ::])
+    call run%update('model.parameters.temperature_k = [500, 1500]')
+    call one_bin_fixtures(run, [1200d0])
+
+    call observation%load(run, stat, why)
+    call show_failure()
+    call run%update('model.parameters.log10_vmr_NH3 = -4')
+    call atmosphere%create(run, stat, why)
+    call show_failure()
+    call run%update("spectrum = [{ file = 'absent.txt' }]")
+    call observation%load(run, stat, why)
+    call show_failure()
+    call run%free()
+  end subroutine small_atmosphere_fixtures
+
   subroutine failing_fixtures()
     real(real64), parameter :: nan = transfer(-1_int64, 1.0d0)
     type(exoflow_observation) :: observation
-    real(real64) :: y(4)
+    real(real64) :: y(4), wavelengths_um(4), full_widths_um(4), gradient(6), jacobian(6, 4)
 
     call config%create('[retrieval]'//new_line('a')//'target_es = 5', stat, why)
     call show_failure()
@@ -176,6 +286,12 @@ contains
     call flow%builtin('exterior', stat, why)
     call show_failure()
     call model%evaluate([1.0d0, 0.3d0, nan, 0.1d0, 0.4d0, 0.5d0], y, stat=stat, errmsg=why)
+    call show_failure()
+    call model%bins(wavelengths_um, full_widths_um, stat, why)
+    call show_failure()
+    call model%vjp(earth, k2_111b, y, gradient, stat, why)
+    call show_failure()
+    call model%jacobian(earth, y, jacobian, stat, why)
     call show_failure()
     call observation%create(k2_111b, [1.0d0, 0.0d0, 1.0d0, 1.0d0], stat, why)
     call show_failure()
@@ -204,6 +320,9 @@ program fixtures
   call flow_fixtures()
   call posterior_fixtures()
   call training_fixtures()
+  call atmosphere_fixtures('transit')
+  call atmosphere_fixtures('eclipse')
+  call small_atmosphere_fixtures()
   call failing_fixtures()
 
   call flow%free()

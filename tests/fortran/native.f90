@@ -7,10 +7,13 @@ module native_cases
   real(real32), parameter :: k2_111b(4) = [5.29, 1.82, 1.82, 2.51]
   real(real32), parameter :: sigma(4) = [0.765, 0.10, 0.43, 0.74]
 
+  ! The sizes of examples/wasp43b.toml.
+  integer, parameter :: free = 8, bins = 17, batch = 3
+
   type(exoflow_config) :: config
-  type(exoflow_model) :: model
+  type(exoflow_model) :: model, eclipse
   type(exoflow_flow) :: flow
-  type(exoflow_observation) :: planet
+  type(exoflow_observation) :: planet, dayside
 
 contains
 
@@ -35,6 +38,13 @@ contains
 
     is_nan = ibits(transfer(value, 0_int32), 22, 9) == 511
   end function is_nan
+
+  logical function agree(narrow, wide)
+    real(real32), intent(in) :: narrow(:)
+    real(real64), intent(in) :: wide(:)
+
+    agree = all(abs(narrow - wide) <= epsilon(narrow) * abs(wide) + tiny(narrow))
+  end function agree
 
   subroutine sections_work()
     real(real64) :: table(9, 8), outputs(8, 4), theta(6, 4), y(4, 4)
@@ -119,6 +129,96 @@ contains
     call check(abs(sum(draws(3, :)) / 500 - mean) < 0.03, 'resample')
     call posterior%free()
   end subroutine single_precision_posteriors_work
+
+  subroutine derivatives_take_sections_and_points()
+    real(real64) :: theta(free, batch), cotangent(bins, batch), y(bins, batch)
+    real(real64) :: gradient(free, batch), jacobian(free, bins, batch)
+    real(real64) :: spaced(2 * free, bins, batch), by_rows(batch, free)
+
+    call eclipse%sample_prior(1, theta)
+    call eclipse%evaluate(theta, cotangent)
+    call eclipse%vjp(theta, cotangent, y, gradient)
+    call eclipse%jacobian(theta, y, jacobian)
+    call check(norm2(matmul(jacobian(:, :, 2), cotangent(:, 2)) - gradient(:, 2)) &
+        < 1d-4 * norm2(gradient(:, 2)), 'a Jacobian has a row for each parameter')
+
+    spaced = 7
+    call eclipse%jacobian(theta(:, batch:1:-1), y, spaced(::2, :, batch:1:-1))
+    call check(same([spaced(::2, :, :)], [jacobian]), 'a Jacobian into a section')
+    call eclipse%vjp(theta(:, ::2), cotangent(:, ::2), y(:, ::2), spaced(::2, 1, ::2))
+    call check(same([spaced(::2, 1, ::2)], [gradient(:, ::2)]), 'gradients into a section')
+    call check(all(abs(spaced(2::2, :, :) - 7) < 1d-30), 'their gaps are untouched')
+
+    call eclipse%vjp(theta(:, 2), cotangent(:, 2), y(:, 2), by_rows(2, :))
+    call check(same(by_rows(2, :), gradient(:, 2)), 'the gradient of one point')
+    call eclipse%jacobian(theta(:, 2), y(:, 2), spaced(::2, :, 1))
+    call check(same([spaced(::2, :, 1)], [jacobian(:, :, 2)]), 'the Jacobian of one point')
+  end subroutine derivatives_take_sections_and_points
+
+  subroutine single_precision_spectra_work()
+    real(real32) :: theta(free, batch), cotangent(bins, batch), y(bins, batch), ln_l
+    real(real32) :: gradient(free, batch), jacobian(free, bins, batch), columns(bins, 3)
+    real(real64) :: wide_y(bins, batch), wide_ln_l(batch), wide_columns(bins, 3)
+    real(real64) :: wide_gradient(free, batch), wide_jacobian(free, bins, batch)
+
+    call eclipse%sample_prior(1, theta)
+    call eclipse%evaluate(theta, cotangent)
+    call eclipse%vjp(real(theta, real64), real(cotangent, real64), wide_y, wide_gradient)
+    call eclipse%vjp(theta, cotangent, y, gradient)
+    call check(agree([y, gradient], [wide_y, wide_gradient]), 'vjp')
+    call eclipse%vjp(theta(:, 2), cotangent(:, 2), y(:, 1), gradient(:, 1))
+    call check(agree([y(:, 1), gradient(:, 1)], [wide_y(:, 2), wide_gradient(:, 2)]), 'one vjp')
+
+    call eclipse%jacobian(real(theta, real64), wide_y, wide_jacobian)
+    call eclipse%jacobian(theta, y, jacobian)
+    call check(agree([y, jacobian], [wide_y, wide_jacobian]), 'jacobian')
+    call eclipse%jacobian(theta(:, 2), y(:, 1), jacobian(:, :, 1))
+    call check(agree([jacobian(:, :, 1)], [wide_jacobian(:, :, 2)]), 'one jacobian')
+
+    call dayside%ln_likelihood(real(y, real64), wide_ln_l)
+    call dayside%ln_likelihood(y(:, 2), ln_l)
+    call check(agree([ln_l], wide_ln_l(2:2)), 'the likelihood of one prediction')
+    call dayside%values(wide_columns(:, 1), wide_columns(:, 2), wide_columns(:, 3))
+    call dayside%values(columns(:, 1), columns(:, 2), columns(:, 3))
+    call check(agree([columns], [wide_columns]), 'values')
+    call eclipse%bins(wide_columns(:, 1), wide_columns(:, 2))
+    call eclipse%bins(columns(:, 1), columns(:, 2))
+    call check(agree([columns], [wide_columns]), 'bins')
+  end subroutine single_precision_spectra_work
+
+  subroutine shapes_of_spectra_are_checked()
+    type(exoflow_observation) :: never_made
+    real(real32) :: theta(free, batch), y(bins, batch), gradient(free, batch), columns(bins, 3)
+    real(real32) :: by_bins(batch, bins), by_points(batch, free)
+    real(real32) :: transposed(bins, free, batch), points_second(free, batch, bins)
+    character(200) :: why
+    integer :: count
+
+    call eclipse%sample_prior(1, theta)
+    by_bins = 1
+    call eclipse%vjp(theta, by_bins, y, gradient, errmsg=why)
+    call check(index(why, 'cotangent has 3') == 1, 'a transposed cotangent')
+    call check(is_nan(y(1, 1)) .and. is_nan(gradient(1, 1)), 'a failed vjp gives NaN')
+    call eclipse%vjp(theta, transpose(by_bins), y, by_points, errmsg=why)
+    call check(index(why, 'gradient has 3') == 1, 'a transposed gradient')
+    call eclipse%jacobian(theta, y, transposed, errmsg=why)
+    call check(index(why, 'jacobian has 17') == 1, 'a transposed Jacobian')
+    call check(is_nan(y(1, 1)) .and. is_nan(transposed(1, 1, 1)), 'a failed jacobian gives NaN')
+    call eclipse%jacobian(theta, y, points_second, errmsg=why)
+    call check(index(why, 'jacobian(1, :, :) has 3') == 1, 'a Jacobian with its points second')
+
+    call eclipse%bins(columns(:, 1), columns(2:, 2), errmsg=why)
+    call check(index(why, 'full_widths_um has 16') == 1 .and. is_nan(columns(1, 1)), 'short bins')
+    call dayside%values(columns(:, 1), columns(:, 2), columns(2:, 3), errmsg=why)
+    call check(index(why, 'sigma_plus has 16') == 1 .and. is_nan(columns(1, 2)), 'short values')
+
+    call eclipse%count(EXOFLOW_PARAMETERS, count)
+    call check(count == free, 'the count of a model')
+    call dayside%count(count)
+    call check(count == bins, 'the count of an observation')
+    call never_made%count(count)
+    call check(count == -1, 'the count of nothing')
+  end subroutine shapes_of_spectra_are_checked
 
   subroutine failures_never_stop_the_program()
     type(exoflow_model) :: never_made
@@ -221,6 +321,10 @@ program native
   use native_cases
   implicit none
 
+  call config%load('examples/wasp43b.toml')
+  call eclipse%create(config)
+  call dayside%load(config)
+
   call config%create("model.kind = 'interior'        ")
   call config%update('retrieval.target_ess = 500')
   call config%update('training.epochs = 1')
@@ -231,6 +335,9 @@ program native
   call sections_work()
   call single_precision_works()
   call single_precision_posteriors_work()
+  call derivatives_take_sections_and_points()
+  call single_precision_spectra_work()
+  call shapes_of_spectra_are_checked()
   call failures_never_stop_the_program()
   call lifetimes_are_forgiving()
   call threads_share_handles()
@@ -239,4 +346,6 @@ program native
   call flow%free()
   call planet%free()
   call model%free()
+  call dayside%free()
+  call eclipse%free()
 end program native

@@ -1,13 +1,16 @@
 # Prints what tests/c/fixtures.c prints.
 using Exoflow
-using Exoflow: description, forward, inverse, profile, ranges, sample, save, train, units
+using Exoflow: bins, description, forward, inverse, jacobian, profile, ranges, sample, save, train,
+    units, vjp, warnings
 
 const K2_111B = [5.29, 1.82, 1.82, 2.51]
 const SIGMA = [0.765, 0.10, 0.43, 0.74]
 const CONDITION = [K2_111B; SIGMA]
+const EARTH = [1.0, 0.325, 0.0, 0.0, 0.423, 0.519]
+const LAYERS = 4
 
 bits(value) = uppercase(string(reinterpret(UInt64, Float64(value)); base = 16, pad = 16))
-emit(label, values) = println(label, " ", join(map(bits, values), " "))
+emit(label, values) = println(join([label; map(bits, [values...])], " "))
 emit(label, text::String) = println(label, " ", text)
 
 function emit_failure(call)
@@ -31,6 +34,7 @@ function model_fixtures(model)
 
     lopsided = Observation(K2_111B, [0.5, 0.1, Inf, 0.5], [1.0, 0.2, Inf, 0.25])
     emit("asymmetric", ln_likelihood(lopsided, y))
+    emit("values", stack(values(lopsided); dims = 1))
     correlated = Observation(K2_111B[1:2], [0.5 0.01; 0.01 0.04])
     emit("correlated", ln_likelihood(correlated, reshape(y[:, 1], 2, 2)))
 end
@@ -84,6 +88,60 @@ function training_fixtures(model, config)
     emit("trained", sample(train(model; config), CONDITION, 1; seed = 1))
 end
 
+function atmosphere_fixtures(kind)
+    config = Config(path = "examples/wasp43b.toml")
+    update!(config, "model.layers = $LAYERS")
+    update!(config, "model.parameters.temperature_0_k = [50, 2900]")
+    update!(config, "model.kind = '$kind'")
+    model, planet = Model(config), Observation(config)
+
+    fine = [1900, 1500, 1620, 1600, -4.3, -5.4, -8, -10]
+    too_wet = [1900, 1500, 1620, 1600, 0.5, -5.4, -8, -10]
+    theta = [fine too_wet]
+    y, derived = evaluate_derived(model, theta)
+    product = vjp(model, theta, reshape(1:length(y), size(y)))
+    linearisation = jacobian(model, theta)
+
+    foreach(println, warnings(model))
+    emit("wavelengths", bins(model).wavelengths_um)
+    emit("widths", bins(model).full_widths_um)
+    emit("measured", values(planet).y)
+    emit("y", y)
+    emit("derived", derived)
+    emit("ln_likelihood", ln_likelihood(planet, y))
+    emit("y", product.y)
+    emit("gradient", product.gradient)
+    emit("y", linearisation.y)
+    emit("jacobian", linearisation.jacobian)
+    emit("profile", profile(model, fine; levels = LAYERS))
+    emit("prior", sample_prior(model, 2; seed = 7))
+    emit("rejection", rejection(model, too_wet))
+
+    emit_failure(() -> vjp(model, theta, zeros(size(y, 1))))
+    emit_failure(() -> profile(model, fine; levels = 1))
+end
+
+function one_bin_fixtures(config, theta)
+    model = Model(config)
+    emit("y", evaluate(model, theta))
+    emit("derived", evaluate_derived(model, theta).derived)
+    emit("gradient", vjp(model, theta, [2.0]).gradient)
+    emit("jacobian", jacobian(model, theta).jacobian)
+    emit("profile", profile(model, theta; levels = LAYERS))
+    emit("rejection", something(rejection(model, theta), ""))
+    isempty(theta) && emit_failure(() -> sample_prior(model, 1; seed = 1))
+end
+
+function small_atmosphere_fixtures()
+    config = Config(path = "one_bin.toml")
+    one_bin_fixtures(config, Float64[])
+    one_bin_fixtures(update!(config, "model.parameters.temperature_k = [500, 1500]"), [1200.0])
+
+    emit_failure(() -> Observation(config))
+    emit_failure(() -> Model(update!(config, "model.parameters.log10_vmr_NH3 = -4")))
+    emit_failure(() -> Observation(update!(config, "spectrum = [{ file = 'absent.txt' }]")))
+end
+
 function failing_fixtures(model, config)
     emit_failure(() -> Config("[retrieval]\ntarget_es = 5"))
     emit_failure(() -> Config(path = "absent.toml"))
@@ -91,6 +149,9 @@ function failing_fixtures(model, config)
     emit_failure(() -> Flow(codeunits("not weights")))
     emit_failure(() -> builtin_flow("exterior"))
     emit_failure(() -> evaluate(model, [1.0, 0.3, NaN, 0.1, 0.4, 0.5]))
+    emit_failure(() -> bins(model))
+    emit_failure(() -> vjp(model, EARTH, K2_111B))
+    emit_failure(() -> jacobian(model, EARTH))
     emit_failure(() -> Observation(K2_111B, [1, 0, 1, 1]))
     emit_failure(() -> Observation(K2_111B, SIGMA[1:3]))
     emit_failure(() -> Model(update!(config, "model.surface_temperature_k = 400")))
@@ -109,4 +170,7 @@ model_fixtures(model)
 flow_fixtures(flow)
 posterior_fixtures(flow, model, config)
 training_fixtures(model, config)
+atmosphere_fixtures("transit")
+atmosphere_fixtures("eclipse")
+small_atmosphere_fixtures()
 failing_fixtures(model, config)
