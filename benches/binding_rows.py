@@ -1,6 +1,7 @@
 """Batch calls through each binding, beside the same calls from C.
 
-Each program in hosts/ prints its best CPU time to evaluate, and then to sample, 10,000 points.
+Each program in hosts/ prints its best CPU time for each of CALLS: to evaluate and to sample 10,000
+interiors, and for the values and the vjp of 200 eclipses of examples/wasp43b.toml.
 """
 
 import os
@@ -12,7 +13,7 @@ from pathlib import Path
 
 from timing import ROOT, ROUNDS, Row
 
-CALLS = ("evaluate", "sample")
+CALLS = ("evaluate", "sample", "eclipse/evaluate", "eclipse/vjp")
 HOSTS = ROOT / "benches/hosts"
 LIBRARY_FOLDER = ROOT / "target/release"
 LINK = [f"-L{LIBRARY_FOLDER}", f"-Wl,-rpath,{LIBRARY_FOLDER}", "-lexoflow"]
@@ -42,7 +43,8 @@ def rows() -> Iterator[Row]:
     best: dict[tuple[str, str], float] = {}
     with tempfile.TemporaryDirectory() as scratch:
         for interface, command in list(commands(Path(scratch))) * ROUNDS:
-            times = map(float, subprocess.check_output(command, env=environment).split())
+            output = subprocess.check_output(command, cwd=ROOT, env=environment)
+            times = map(float, output.split())
             for call, seconds in zip(CALLS, times, strict=True):
                 best[call, interface] = min(seconds, best.get((call, interface), seconds))
     for (call, interface), seconds in sorted(best.items()):
