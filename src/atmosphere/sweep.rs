@@ -18,7 +18,7 @@ use crate::numerics::sparse::{BLOCK, Groups, Term};
 use crate::numerics::vector_math::halvings;
 
 /// A ray is blocked from this optical depth on, in base 2.
-const OPAQUE_HALVINGS: f32 = 40.0;
+const OPAQUE_HALVINGS: f32 = 30.0;
 
 /// One mix's work on a tile: a pass for each of its quadrature points.
 struct Passes<'a> {

@@ -1,6 +1,8 @@
 //! Short single-precision arrays with element-wise arithmetic, which becomes SIMD inside
 //! [`vectorised`]. The lanes never mix, so the vector width changes no result.
 
+#![allow(unsafe_code)]
+
 use std::hint::black_box;
 use std::ops::{Add, Mul, Sub};
 
@@ -97,9 +99,7 @@ impl Tile {
 }
 
 // SAFETY: a tile is two whole cache lines of `f32`, so it has no padding and no invalid value.
-#[allow(unsafe_code)]
 unsafe impl bytemuck::Zeroable for Tile {}
-#[allow(unsafe_code)]
 unsafe impl bytemuck::Pod for Tile {}
 
 macro_rules! lane_by_lane {
@@ -126,6 +126,19 @@ macro_rules! lane_by_lane {
 lane_by_lane!(Add, add);
 lane_by_lane!(Sub, sub);
 lane_by_lane!(Mul, mul);
+
+/// Starts to bring a tile into the cache. The index may lie past the end.
+#[inline(always)]
+#[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+pub(crate) fn prefetch(tiles: &[Tile], index: usize) {
+    #[cfg(target_arch = "x86_64")]
+    for line in (0..size_of::<Tile>()).step_by(align_of::<Tile>()) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        let address = tiles.as_ptr().wrapping_add(index).wrapping_byte_add(line);
+        // SAFETY: a prefetch gives no value, and cannot fault.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(address.cast()) };
+    }
+}
 
 /// The values as tiles. The last value fills the lanes that are left over.
 pub(crate) fn tiles_of(values: &[f64]) -> Vec<Tile> {

@@ -3,10 +3,14 @@
 //! An adjoint takes the derivative of some result by each output. It adds the derivative by each
 //! weight to `by_weight`, lane by lane, so that one horizontal sum serves any number of tiles.
 
-use super::lanes::{Lanes, Tile, vectorised};
+use super::lanes::{Lanes, Tile, prefetch, vectorised};
 
 /// The outputs that a [`BlockPattern`] holds in registers at once.
 pub(crate) const BLOCK: usize = 4;
+
+/// A blend reads more rows side by side than the processor can follow, so it asks for each row's
+/// tile this many slots before it needs it.
+const SLOTS_AHEAD: usize = 2;
 
 /// A list of lists.
 #[derive(Debug, Clone)]
@@ -61,6 +65,7 @@ impl Groups<Term<'_>> {
                     let mut sum = Tile::ZERO;
                     for term in &self.items[range] {
                         sum.add_scaled(term.weight, &term.tiles[slot]);
+                        prefetch(term.tiles, slot + SLOTS_AHEAD);
                     }
                     *output = sum;
                 }
