@@ -42,6 +42,8 @@ mod posterior;
 
 mod inference;
 
+mod retrieval;
+
 mod config;
 
 mod capi;
@@ -57,3 +59,4 @@ pub use problem::{
     Differentiable, Evaluation, Factor, Model, ModelQuantities, Observation, Prior, Quantity,
     Rejection,
 };
+pub use retrieval::Retrieval;

@@ -18,6 +18,11 @@ pub(crate) fn reserve<T>(values: &mut Vec<T>, additional: usize, what: &str) -> 
     })
 }
 
+/// As [`reserve`], for a vector that grows by many small steps.
+pub(crate) fn grow<T>(values: &mut Vec<T>, additional: usize, what: &str) -> Result<()> {
+    values.try_reserve(additional).or_else(|_| reserve(values, additional, what))
+}
+
 /// A vector of `len` copies of `value`.
 pub(crate) fn filled<T: Clone>(len: usize, value: T, what: &str) -> Result<Vec<T>> {
     let mut values = Vec::new();

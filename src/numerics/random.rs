@@ -21,6 +21,12 @@ pub(crate) enum Purpose {
     Resampling = 9,
     RadiusGuess = 10,
     Simulation = 11,
+    Scouts = 12,
+    Rounds = 13,
+    Emulator = 14,
+    Pool = 15,
+    Variational = 16,
+    Inflation = 17,
 }
 
 /// The stream for piece number `piece` of some work.

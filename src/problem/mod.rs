@@ -2,12 +2,14 @@
 
 mod batch;
 mod derivatives;
+mod likelihood;
 mod model;
 mod observation;
 mod prior;
 mod quantity;
 
 pub use derivatives::Differentiable;
+pub(crate) use likelihood::Likelihood;
 pub use model::{Evaluation, Model, ModelQuantities, Rejection};
 pub(crate) use observation::Measurement;
 pub use observation::Observation;

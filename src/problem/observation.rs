@@ -3,6 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 use ndarray::{ArrayView1, ArrayView2};
 
+use super::Likelihood;
 use crate::error::{Error, Result, ensure, ensure_shape};
 use crate::numerics::memory;
 use crate::numerics::normal::HALF_LN_TWO_PI;
@@ -160,6 +161,10 @@ impl Observation {
     pub fn ln_likelihoods(&self, y: ArrayView2<'_, f64>) -> Result<Vec<f64>> {
         ensure_shape("y", y.dim(), (y.nrows(), self.len))?;
         memory::collected(y.outer_iter().map(|row| self.ln_likelihood(row)), "likelihoods")
+    }
+
+    pub(crate) fn likelihood(&self) -> Likelihood {
+        Likelihood { ln_peak: self.ln_peak_likelihood }
     }
 
     pub(crate) fn ln_likelihood(&self, y: ArrayView1<'_, f64>) -> f64 {

@@ -1,0 +1,141 @@
+//! What passes between a retrieval and its engine.
+//!
+//! An engine works in the prior's unit cube and on whitened residuals. It knows nothing of units,
+//! hosts or files, and its whole state can be serialised between any two batches.
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView1, ArrayView2};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::numerics::{Threads, memory};
+use crate::posterior::{Estimate, Verdict};
+use crate::problem::Likelihood;
+
+/// Residuals are cut to this size, so that their squares stay within single precision.
+const LARGEST_RESIDUAL: f64 = 1e15;
+
+/// The problem, as an engine sees it. Only the last three fields may change when a run resumes.
+pub(super) struct Task {
+    pub dim: usize,
+    pub likelihood: Likelihood,
+    /// The most that the model can give.
+    pub offer: Want,
+    pub seed: u64,
+    /// The number of searches for modes, if the user chose it.
+    pub scouts: Option<usize>,
+    /// A batch should have this many points where it can use them.
+    pub least_batch: usize,
+    pub target_ess: usize,
+    pub max_calls: usize,
+    pub threads: Threads,
+}
+
+/// What a batch needs from the model besides its values.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum Want {
+    Values,
+    /// Each point's slopes are d(chi^2 / 2) / d(cube).
+    Gradients,
+    /// Each point's slopes are d(residual) / d(cube), as `[residual][axis]`.
+    Jacobians,
+}
+
+/// A batch of at least one point, strictly inside the cube.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Request {
+    pub cube: Array2<f64>,
+    pub want: Want,
+}
+
+/// The answers to the last request, in its order. It has no rows at the start of a run, and when
+/// a finished run is asked to go on.
+pub(super) struct Reply<'a> {
+    /// Where they are in [`Calls`].
+    pub rows: Range<usize>,
+    /// One row a point, with no columns for [`Want::Values`]. They may be NaN.
+    pub slopes: ArrayView2<'a, f64>,
+}
+
+/// Every evaluation so far, in the order of the requests.
+pub(super) struct Calls {
+    dim: usize,
+    residual_len: usize,
+    cube: Vec<f64>,
+    residuals: Vec<f32>,
+    chi_squared: Vec<f64>,
+}
+
+impl Calls {
+    pub(super) fn new(dim: usize, residual_len: usize) -> Self {
+        Self { dim, residual_len, cube: Vec::new(), residuals: Vec::new(), chi_squared: Vec::new() }
+    }
+
+    /// Records a point with its whitened residuals, or with none if it was rejected.
+    pub(super) fn push(&mut self, cube: &[f64], residuals: Option<&[f64]>) -> Result<()> {
+        memory::grow(&mut self.cube, self.dim, "the model's calls")?;
+        memory::grow(&mut self.residuals, self.residual_len, "the model's calls")?;
+        memory::grow(&mut self.chi_squared, 1, "the model's calls")?;
+        self.cube.extend(cube);
+        match residuals.filter(|values| !values.iter().any(|value| value.is_nan())) {
+            Some(values) => {
+                let cut = values.iter().map(|r| r.clamp(-LARGEST_RESIDUAL, LARGEST_RESIDUAL));
+                self.chi_squared.push(cut.clone().map(|r| r * r).sum());
+                self.residuals.extend(cut.map(|r| r as f32));
+            }
+            None => {
+                self.chi_squared.push(f64::INFINITY);
+                self.residuals.extend(std::iter::repeat_n(f32::NAN, self.residual_len));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.chi_squared.len()
+    }
+
+    pub(super) fn residual_len(&self) -> usize {
+        self.residual_len
+    }
+
+    pub(super) fn cube(&self, row: usize) -> &[f64] {
+        &self.cube[row * self.dim..][..self.dim]
+    }
+
+    /// NaN for a rejected point.
+    pub(super) fn residuals(&self, row: usize) -> ArrayView1<'_, f32> {
+        ndarray::aview1(&self.residuals[row * self.residual_len..][..self.residual_len])
+    }
+
+    /// Infinite for a rejected point, and for no other.
+    pub(super) fn chi_squared(&self, row: usize) -> f64 {
+        self.chi_squared[row]
+    }
+}
+
+/// What an engine has found so far.
+pub(super) struct Outcome {
+    /// Rows of [`Calls`], each with the log of its weight, up to a constant.
+    pub draws: Vec<(usize, f64)>,
+    pub evidence: Option<Estimate>,
+    pub elbo: Option<Estimate>,
+    /// Trusted or not converged.
+    pub verdict: Verdict,
+    /// The reason for the verdict, and then anything else that the user should know.
+    pub remarks: Vec<String>,
+}
+
+/// A way from model calls to a posterior.
+pub(super) trait Engine {
+    /// Takes in a reply, and returns the next request, or `None` when it has finished.
+    fn advance(&mut self, task: &Task, calls: &Calls, reply: &Reply<'_>)
+    -> Result<Option<Request>>;
+
+    /// It answers at any stage, since a budget can end at any.
+    fn outcome(&self, task: &Task, calls: &Calls) -> Result<Outcome>;
+
+    /// A few words on what it is doing, and the ESS that it has reached.
+    fn progress(&self, task: &Task, calls: &Calls) -> (&'static str, f64);
+}
