@@ -2,6 +2,7 @@
 
 mod atmosphere_reference;
 mod common;
+mod retrieval_reference;
 mod spectra_reference;
 
 use std::collections::BTreeMap;

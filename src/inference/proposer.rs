@@ -154,9 +154,12 @@ impl Proposer<'_> {
         for (mut row, score) in latents.rows_mut().into_iter().zip(scores.iter_mut()) {
             let component = proposal.mixture.draw(stream, &mut z);
             row.assign(&aview1(&z));
-            score.ln_weight = -proposal.mixture.ln_density(&z);
-            score.ln_defence_weight = -proposal.defence.ln_density(&z);
             score.ln_flow_weight = (component == 0).then(|| -normal::ln_density(&z));
+        }
+        let [whole, defence] =
+            [&proposal.mixture, &proposal.defence].map(|it| it.ln_densities(latents.view()));
+        for ((score, whole), defence) in scores.iter_mut().zip(whole).zip(defence) {
+            (score.ln_weight, score.ln_defence_weight) = (-whole, -defence);
         }
 
         let Conditioning { observation, condition, .. } = self.conditioning;

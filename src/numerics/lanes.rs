@@ -53,7 +53,7 @@ impl<const COUNT: usize> Lanes<COUNT> {
     }
 
     #[inline(always)]
-    fn zip(self, other: Self, function: impl Fn(f32, f32) -> f32) -> Self {
+    pub(crate) fn zip(self, other: Self, function: impl Fn(f32, f32) -> f32) -> Self {
         Self(side_by_side(|at| function(self.0[at], other.0[at])))
     }
 

@@ -1,9 +1,11 @@
 //! Single-precision matrices, laid out for the SIMD products.
 
 use bytemuck::{Pod, Zeroable};
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
 
 use super::memory;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 /// Values in a cache line, which is also the widest SIMD vector.
 const LINE: usize = 16;
@@ -16,7 +18,8 @@ struct Line([f32; LINE]);
 ///
 /// A row takes an odd number of lines. With a power of two, a column of lines would fall into a
 /// few cache sets and evict itself.
-#[derive(Default)]
+#[derive(Default, Clone, Serialize, Deserialize)]
+#[serde(try_from = "Array2<f32>", into = "Array2<f32>")]
 pub(crate) struct Matrix {
     rows: usize,
     columns: usize,
@@ -27,6 +30,18 @@ impl Matrix {
     pub(crate) fn zeros(rows: usize, columns: usize) -> Result<Self> {
         let mut matrix = Self::default();
         matrix.reshape(rows, columns)?;
+        Ok(matrix)
+    }
+
+    pub(crate) fn from_fn(
+        rows: usize,
+        columns: usize,
+        mut value: impl FnMut(usize, usize) -> f32,
+    ) -> Result<Self> {
+        let mut matrix = Self::zeros(rows, columns)?;
+        for (row, values) in matrix.iter_rows_mut().enumerate() {
+            values.iter_mut().enumerate().for_each(|(column, cell)| *cell = value(row, column));
+        }
         Ok(matrix)
     }
 
@@ -95,12 +110,36 @@ impl Matrix {
         }
     }
 
+    pub(crate) fn add_scaled(&mut self, scale: f32, other: &Self) {
+        for (values, terms) in self.iter_rows_mut().zip(other.iter_rows()) {
+            values.iter_mut().zip(terms).for_each(|(value, term)| *value += scale * term);
+        }
+    }
+
+    pub(crate) fn fill_last_column(&mut self, value: f32) {
+        self.iter_rows_mut().filter_map(<[f32]>::last_mut).for_each(|last| *last = value);
+    }
+
     /// Takes the shape and values of `source`.
     pub(crate) fn assign(&mut self, source: View<'_>) -> Result<()> {
         self.reshape(source.rows, source.columns)?;
         let stride = self.stride();
         source.copy_to(self.padded_mut(), stride);
         Ok(())
+    }
+}
+
+impl From<Matrix> for Array2<f32> {
+    fn from(matrix: Matrix) -> Self {
+        Self::from_shape_fn((matrix.rows, matrix.columns), |(row, column)| matrix.row(row)[column])
+    }
+}
+
+impl TryFrom<Array2<f32>> for Matrix {
+    type Error = Error;
+
+    fn try_from(array: Array2<f32>) -> Result<Self> {
+        Self::from_fn(array.nrows(), array.ncols(), |row, column| array[[row, column]])
     }
 }
 

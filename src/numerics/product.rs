@@ -12,6 +12,7 @@ use std::ops::Range;
 use pulp::{Arch, Simd, WithSimd};
 
 use super::matrix::{Matrix, View};
+use crate::error::Result;
 
 /// Terms per pass of the sparse kernel: one bit mask, and a block of `right` that stays in L1.
 const SPARSE_DEPTH: usize = u64::BITS as usize;
@@ -84,6 +85,14 @@ impl Product<'_> {
             assert!(is_padded_like_target(&gate.view(), left.rows));
         }
     }
+}
+
+/// The plain product. `target` takes its shape.
+pub(crate) fn multiply(left: View<'_>, right: &Matrix, target: &mut Matrix) -> Result<()> {
+    target.reshape(left.rows, right.columns())?;
+    Product { start: Start::Zero, left, right: right.view(), finish: Finish::Nothing }
+        .write(target);
+    Ok(())
 }
 
 struct Job<'a> {

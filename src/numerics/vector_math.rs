@@ -1,7 +1,7 @@
 //! Single-precision functions without branches or library calls, so that loops over them
 //! vectorise and give the same bits on every processor.
 
-use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, LOG2_E, SQRT_2};
+use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, SQRT_2};
 
 use super::lanes::vectorised;
 
@@ -64,6 +64,22 @@ pub(crate) fn halvings(x: f32, cutoff: f32) -> f32 {
     if x < cutoff { power } else { 0.0 }
 }
 
+/// The logarithm of a positive, normal number: n ln 2 + 2 artanh((m - 1) / (m + 1)), with the
+/// mantissa m within a factor of root 2 of one.
+#[inline(always)]
+pub(crate) fn ln(x: f32) -> f32 {
+    const DIVISORS: [f32; 5] = [1.0, 3.0, 5.0, 7.0, 9.0];
+
+    let exponent = x.to_bits().wrapping_sub(FRAC_1_SQRT_2.to_bits()) as i32 >> MANTISSA_BITS;
+    let mantissa = f32::from_bits(x.to_bits().wrapping_sub((exponent << MANTISSA_BITS) as u32));
+    let t = (mantissa - 1.0) / (mantissa + 1.0);
+    let mut series = 0.0;
+    for divisor in DIVISORS.into_iter().rev() {
+        series = series * (t * t) + 2.0 / divisor;
+    }
+    exponent as f32 * LN_2 + t * series
+}
+
 /// The arctangent, by its Taylor series after a reduction to |t| <= tan(pi / 8).
 #[inline(always)]
 pub(crate) fn atan(x: f32) -> f32 {
@@ -115,6 +131,14 @@ mod tests {
             [0.0, 40.0, 1e30, f32::INFINITY].map(|x| halvings(x, 40.0)),
             [1.0, 0.0, 0.0, 0.0]
         );
+    }
+
+    #[test]
+    fn logarithms_are_good_to_a_few_roundings() {
+        for x in (-8000..8000).map(|step| (step as f32 / 99.0).exp()) {
+            let exact = f64::from(x).ln();
+            assert!((f64::from(ln(x)) - exact).abs() < 2e-7 * exact.abs().max(1.0), "{x}");
+        }
     }
 
     #[test]

@@ -15,7 +15,7 @@ use crate::problem::{Quantity, list_names};
 
 pub use verdict::Verdict;
 pub use weights::Estimate;
-pub(crate) use weights::WeightSums;
+pub(crate) use weights::{WeightSums, systematic_picks};
 
 /// The result of a retrieval. Its `Display` is a table of quantiles with the diagnostics.
 #[derive(Debug, Clone, PartialEq)]
@@ -149,14 +149,8 @@ impl Posterior {
         let mut targets = memory::collected(0..count, "draws")?;
         targets.shuffle(stream);
 
-        let offset: f64 = stream.random();
-        let (mut source, mut reached) = (0, self.weights[0]);
-        for (rank, target) in targets.into_iter().enumerate() {
-            while reached * (count as f64) < rank as f64 + offset && source + 1 < self.weights.len()
-            {
-                source += 1;
-                reached += self.weights[source];
-            }
+        let sources = systematic_picks(&self.weights, count, stream.random());
+        for (target, source) in targets.into_iter().zip(sources) {
             draws.row_mut(target).assign(&self.samples.row(source));
         }
         Ok(())

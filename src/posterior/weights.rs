@@ -61,6 +61,15 @@ impl WeightSums {
         self.ess() / self.count as f64
     }
 
+    pub(crate) fn ln_sum(&self) -> f64 {
+        self.ln_largest + self.sum.ln()
+    }
+
+    /// The largest weight over the sum of all.
+    pub(crate) fn largest_share(&self) -> f64 {
+        self.sum.recip()
+    }
+
     /// The log of the mean weight.
     pub(crate) fn ln_evidence(&self) -> Estimate {
         let count = self.count as f64;
@@ -78,6 +87,23 @@ impl WeightSums {
         let weights = ln_weights.map(|ln_weight| (ln_weight - self.ln_largest).exp() / self.sum);
         memory::collected(weights, "weights")
     }
+}
+
+/// `count` rising indices, each as often as its weight says. The weights add up to one, and
+/// `offset` is a uniform deviate.
+pub(crate) fn systematic_picks(
+    weights: &[f64],
+    count: usize,
+    offset: f64,
+) -> impl Iterator<Item = usize> {
+    let (mut source, mut reached) = (0, weights[0]);
+    (0..count).map(move |rank| {
+        while reached * (count as f64) < rank as f64 + offset && source + 1 < weights.len() {
+            source += 1;
+            reached += weights[source];
+        }
+        source
+    })
 }
 
 #[cfg(test)]

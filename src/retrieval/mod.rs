@@ -1,7 +1,9 @@
 //! Retrievals for any model: an engine asks for batches of points, and is told the results.
 
+mod descent;
 mod emulated;
 mod engine;
+mod scouts;
 
 use ndarray::{Array2, aview1};
 

@@ -1,17 +1,19 @@
 //! The atmosphere models against TauREx's spectra, and on the opacity files that people have.
 
 mod case;
+pub mod retrievals;
 
 use std::fs;
 
-use exoflow::{Config, Model};
+use exoflow::Model;
 use ndarray::Array2;
 use serde_json::json;
 
 use self::case::Case;
+use self::retrievals::RealRetrieval;
 use crate::common::atmosphere::*;
 use crate::common::*;
-use crate::{read, shared};
+use crate::shared;
 
 const TOLERANCE: f64 = 0.1 * PPM;
 
@@ -136,78 +138,19 @@ fn atmosphere_exact_shells_converge_in_every_case() {
     }
 }
 
-/// Each reference draw's ln L, over the whole posterior of a retrieval.
-fn check_likelihoods(samples: &str, case: &Case, spectrum: &str, free: &[(&str, [f64; 2])]) {
-    let Some(csv) = read(&format!("atmosphere/retrievals/{samples}_samples.csv")) else { return };
-    let config = Config::parse(spectrum).unwrap();
-    let points = config.spectrum().unwrap().points;
-    let centres: Vec<f64> = points.iter().map(|point| point.wavelength_um).collect();
-    let widths: Vec<f64> = points.iter().filter_map(|point| point.full_width_um).collect();
-    let bins = format!("wavelengths_um = {centres:?}\nfull_widths_um = {widths:?}\n");
-    let model = case.free_model(&(case.taurex() + &bins), free);
-
-    let number = |cell: &str| cell.parse::<f64>().unwrap();
-    let draws: Vec<f64> =
-        csv.lines().skip(1).flat_map(|line| line.split(',').map(number)).collect();
-    let draws =
-        Array2::from_shape_vec((draws.len() / (free.len() + 1), free.len() + 1), draws).unwrap();
-    let (theta, expected) = draws.view().split_at(ndarray::Axis(1), free.len());
-    let y = model.evaluate(theta, threads(2)).unwrap().y;
-    let ours = config.observation().unwrap().ln_likelihoods(y.view()).unwrap();
-    let error = largest(ours.iter().zip(expected).map(|(ours, theirs)| ours - theirs));
-    println!("{samples}: ln L is within {error:.1e} on {} draws", ours.len());
-    assert!(error < 1e-3, "{samples}");
-}
-
 #[test]
 fn atmosphere_likelihoods_match_the_reference_retrievals() {
-    const GAS: [f64; 2] = [-12.0, -2.0];
-    let Some(spectra) = shared("data/spectra") else { return };
-    let source =
-        |file: &str, keys: &str| format!("[[spectrum]]\nfile = {:?}\n{keys}", spectra.join(file));
-    let planet = [
-        ("temperature_k", [100.0, 2500.0]),
-        ("planet_radius_rjup", [0.5, 2.5]),
-        ("log10_vmr_H2O", GAS),
-    ];
-
-    let haze = [
-        ("log10_mie_mixing_ratio", [-40.0, -4.0]),
-        ("mie_q0", [1.0, 99.0]),
-        ("log10_mie_radius_um", [-3.0, 1.0]),
-    ];
-    let spectrum = source("hd209458b/wfc3_transit_iraclis.txt", "format = 'taurex'");
-    check_likelihoods(
-        "case1",
-        &Case::named("t06_case1").unwrap(),
-        &spectrum,
-        &[planet, haze].concat(),
-    );
-
-    let gases =
-        ["log10_vmr_CH4", "log10_vmr_CO2", "log10_vmr_NH3", "log10_vmr_CO"].map(|name| (name, GAS));
-    let spectrum = source("synthetic/case2_ariel_noiseless.txt", "format = 'taurex'");
-    check_likelihoods(
-        "case2_complete",
-        &Case::named("t07_case2").unwrap(),
-        &spectrum,
-        &[&planet[..], &gases].concat(),
-    );
-
-    let mut dayside = Case::named("e04_ktable_wasp43").unwrap();
-    let changes = json!({"star_T_K": 4520.0, "star_radius_Rsun": 0.667, "planet_mass_MJ": 2.052,
-        "planet_radius_RJ": 1.036, "layers": 30, "P_min_Pa": 1.0, "temperature": {"type": "npoint",
-        "P_surface": 1e6, "P_points": [1e5, 1e4], "P_top": 1e2, "smoothing_percent": 0}});
-    dayside.config.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
-    let nodes = ["temperature_0_k", "temperature_1_k", "temperature_2_k", "temperature_3_k"]
-        .map(|name| (name, [300.0, 2900.0]));
-    let gases =
-        ["log10_vmr_H2O", "log10_vmr_CO", "log10_vmr_CO2", "log10_vmr_CH4"].map(|name| (name, GAS));
-    let spectrum = source(
-        "wasp43b/wasp43b_kevin_phase_curve.spx",
-        "block = 8\nwavelength_unit = 'um'\ndepth_unit = 'fraction'",
-    );
-    check_likelihoods("wasp43b_dayside", &dayside, &spectrum, &[nodes, gases].concat());
+    for name in ["case1", "case2_complete", "wasp43b_dayside"] {
+        let Some(RealRetrieval { model, observation, draws }) = RealRetrieval::named(name) else {
+            return;
+        };
+        let (theta, expected) = draws.view().split_at(ndarray::Axis(1), draws.ncols() - 1);
+        let y = model.evaluate(theta, threads(2)).unwrap().y;
+        let ours = observation.ln_likelihoods(y.view()).unwrap();
+        let error = largest(ours.iter().zip(expected).map(|(ours, theirs)| ours - theirs));
+        println!("{name}: ln L is within {error:.1e} on {} draws", ours.len());
+        assert!(error < 1e-3, "{name}");
+    }
 }
 
 #[test]

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each suite uses its own part")]
 
 pub mod atmosphere;
+pub mod formula;
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -1,29 +1,206 @@
-//! The default engine.
+//! The default engine. Scouts find the modes, an emulator learns the model around them, inference
+//! runs on the emulator, and the model corrects the result.
 
+mod correction;
+mod emulator;
+mod particles;
+mod pool;
+mod proposal;
+mod quench;
+mod rounds;
+mod training;
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use super::engine::{Calls, Engine, Outcome, Reply, Request, Task};
+use self::correction::Correction;
+use self::emulator::Emulator;
+use self::pool::Pool;
+use self::proposal::Proposal;
+use self::rounds::Rounds;
+use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
+use super::scouts::Scouts;
 use crate::error::Result;
+use crate::numerics::random::{self, Purpose};
+use crate::posterior::Verdict;
+
+/// An emulator that fails its correction is trained further this many times.
+const MAX_RETRIES: usize = 3;
+
+fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+fn cpu() -> f64 {
+    let text = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap();
+    text.split(' ').next().unwrap().parse::<f64>().unwrap() * 1e-9
+}
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Emulated;
+pub(super) struct Emulated {
+    stage: Stage,
+    /// What the scouts had to say.
+    remark: Option<String>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Stage {
+    Scouting(Scouts),
+    Learning(Box<Learning>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Learning {
+    rounds: Rounds,
+    /// While the emulator is frozen.
+    correction: Option<Correction>,
+    retries: usize,
+    /// It follows from the emulator, and is built again if a resumed run needs a new pool.
+    #[serde(skip)]
+    proposal: Option<Proposal>,
+}
+
+/// The emulated likelihood over the cube.
+#[derive(Clone, Copy)]
+struct Landscape<'a> {
+    task: &'a Task,
+    emulator: &'a Emulator,
+}
+
+impl Landscape<'_> {
+    fn ln_l(self, cube: ArrayView2<'_, f64>) -> Result<Vec<f64>> {
+        self.emulator.ln_l(&self.task.likelihood, cube)
+    }
+}
 
 impl Emulated {
-    pub(super) fn new(_task: &Task) -> Self {
-        Self
+    pub(super) fn new(task: &Task) -> Self {
+        Self { stage: Stage::Scouting(Scouts::new(task)), remark: None }
+    }
+
+    fn correction(&self) -> Option<&Correction> {
+        match &self.stage {
+            Stage::Scouting(_) => None,
+            Stage::Learning(learning) => learning.correction.as_ref(),
+        }
     }
 }
 
 impl Engine for Emulated {
-    fn advance(&mut self, _: &Task, _: &Calls, _: &Reply<'_>) -> Result<Option<Request>> {
-        todo!()
+    fn advance(
+        &mut self,
+        task: &Task,
+        calls: &Calls,
+        reply: &Reply<'_>,
+    ) -> Result<Option<Request>> {
+        let cube = match &mut self.stage {
+            Stage::Scouting(scouts) => {
+                if let Some(request) = scouts.advance(task, calls, reply) {
+                    return Ok(Some(request));
+                }
+                if knob("LOG", 0.0) > 0.0 {
+                    eprintln!(
+                        "  scouts: calls {} modes {} {} cpu {:.2}",
+                        calls.len(),
+                        scouts.modes().len(),
+                        scouts.debug(),
+                        cpu()
+                    );
+                }
+                if knob("ONLYSCOUTS", 0.0) > 0.0 {
+                    return Ok(None);
+                }
+                self.remark = scouts.remark();
+                let (rounds, cube) = Rounds::new(task, &scouts.modes(), scouts.visited());
+                let learning = Learning { rounds, correction: None, retries: 0, proposal: None };
+                self.stage = Stage::Learning(Box::new(learning));
+                Some(cube)
+            }
+            Stage::Learning(learning) => learning.advance(task, calls, reply.rows.clone())?,
+        };
+        Ok(cube.map(|cube| Request { cube, want: Want::Values }))
     }
 
-    fn outcome(&self, _: &Task, _: &Calls) -> Result<Outcome> {
-        todo!()
+    fn outcome(&self, task: &Task, calls: &Calls) -> Result<Outcome> {
+        let tally = self.correction().map(|correction| correction.tally(task, calls));
+        let (draws, evidence, doubt) = match tally.filter(|tally| tally.sums.ess() > 0.0) {
+            Some(tally) => {
+                let doubt = tally.doubt(task);
+                (tally.draws, Some(tally.evidence), doubt)
+            }
+            None => {
+                let draws =
+                    (0..calls.len()).map(|row| (row, task.likelihood.ln_l(calls.chi_squared(row))));
+                let doubt =
+                    "sampling has not begun: these are the best fits so far, and no posterior";
+                (draws.collect(), None, Some(doubt.into()))
+            }
+        };
+        let verdict = if doubt.is_some() { Verdict::NotConverged } else { Verdict::Trusted };
+        let reason =
+            doubt.unwrap_or("the model corrected the draws, and they pass every check".into());
+        let remarks = [reason].into_iter().chain(self.remark.clone()).collect();
+        Ok(Outcome { draws, evidence, elbo: None, verdict, remarks })
     }
 
-    fn progress(&self, _: &Task, _: &Calls) -> (&'static str, f64) {
-        todo!()
+    fn progress(&self, task: &Task, calls: &Calls) -> (&'static str, f64) {
+        match (&self.stage, self.correction()) {
+            (Stage::Scouting(_), _) => ("searching for modes", 0.0),
+            (_, None) => ("training the emulator", 0.0),
+            (_, Some(correction)) => ("sampling", correction.tally(task, calls).sums.ess()),
+        }
+    }
+}
+
+impl Learning {
+    fn advance(
+        &mut self,
+        task: &Task,
+        calls: &Calls,
+        batch: Range<usize>,
+    ) -> Result<Option<Array2<f64>>> {
+        let Some(correction) = &mut self.correction else {
+            if let Some(cube) = self.rounds.advance(task, calls, batch)? {
+                return Ok(Some(cube));
+            }
+            self.correction = Some(Correction::default());
+            return self.advance(task, calls, 0..0);
+        };
+        let Some(land) = self.rounds.landscape(task) else { return Ok(None) };
+        if let Some(pool) = correction.pools.last_mut() {
+            pool.rows.extend(batch);
+        }
+
+        let tally = correction.tally(task, calls);
+        if knob("LOG", 0.0) > 0.0 {
+            eprintln!(
+                "  check {} ess {:.0} ln_z {:.3} {:?}",
+                tally.sums.count(),
+                tally.sums.ess(),
+                tally.evidence.value,
+                tally.emulator_fault()
+            );
+        }
+        if tally.emulator_fault().is_some() && self.retries < MAX_RETRIES {
+            // Draws that trained the emulator cannot judge it, so the correction starts afresh.
+            self.retries += 1;
+            (self.correction, self.proposal) = (None, None);
+            self.rounds.reopen();
+            return self.advance(task, calls, calls.len() - tally.sums.count()..calls.len());
+        }
+        let Some(len) = tally.next_batch_len(task) else { return Ok(None) };
+
+        if correction.pools.last().is_none_or(|pool| pool.left() == 0) {
+            let stream = |piece| random::stream(task.seed, Purpose::Pool, piece);
+            let proposal = match self.proposal.take() {
+                Some(proposal) => proposal,
+                None => Proposal::build(&self.rounds, land, calls, &mut stream(self.retries))?,
+            };
+            correction.pools.push(Pool::draw(&proposal, land, &mut stream(calls.len()))?);
+            self.proposal = Some(proposal);
+        }
+        correction.pools.last_mut().map(|pool| pool.hand_out(len)).transpose()
     }
 }

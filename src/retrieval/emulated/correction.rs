@@ -1,0 +1,128 @@
+//! The exact correction: the model checks draws from the emulated posterior, and their weights make
+//! up for the emulator's errors.
+
+use serde::{Deserialize, Serialize};
+
+use super::pool::{Checked, Pool};
+use crate::error::rounded;
+use crate::posterior::{Estimate, WeightSums};
+use crate::retrieval::engine::{Calls, Task};
+
+/// Whatever the target, this gives ln Z to 0.05.
+const LEAST_ESS: usize = 500;
+const BATCH_LIMITS: [usize; 2] = [20, 300];
+/// The emulator is judged once this many of its draws are checked.
+const CALLS_TO_JUDGE: usize = 300;
+const LEAST_EFFICIENCY: f64 = 0.2;
+const MAX_WEIGHT: f64 = 0.05;
+const MAX_GAP: f64 = 0.2;
+const LEAST_POOL_ESS: f64 = 2000.0;
+/// With a failed emulator, the correction gets this many calls for each effective draw wanted.
+const MAX_CALLS_PER_ESS: usize = 10;
+
+/// The pools of one emulator. Only the last has candidates left.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Correction {
+    pub pools: Vec<Pool>,
+}
+
+/// What the checked draws say.
+pub(super) struct Tally {
+    pub draws: Vec<(usize, f64)>,
+    pub sums: WeightSums,
+    pub evidence: Estimate,
+    /// ln Z less the emulator's.
+    gap: f64,
+    accepted: usize,
+    pool_ess: f64,
+}
+
+impl Correction {
+    pub(super) fn tally(&self, task: &Task, calls: &Calls) -> Tally {
+        let count: usize = self.pools.iter().map(|pool| pool.rows.len()).sum();
+        let used = || self.pools.iter().filter(|pool| !pool.rows.is_empty());
+        let share = |pool: &Pool| pool.rows.len() as f64 / count as f64;
+        let checked = used().flat_map(|pool| {
+            pool.checked()
+                .map(|draw| Checked { ln_measure: draw.ln_measure + share(pool).ln(), ..draw })
+        });
+        let ln_weight = |draw: Checked| {
+            (draw.row, draw.ln_measure + task.likelihood.ln_l(calls.chi_squared(draw.row)))
+        };
+        let draws: Vec<(usize, f64)> = checked.clone().map(ln_weight).collect();
+        let sums = WeightSums::of(draws.iter().map(|draw| draw.1));
+
+        let emulated = |draw: Checked| draw.ln_measure + draw.emulated_ln_l;
+        let accepted = checked.clone().filter(|draw| calls.chi_squared(draw.row).is_finite());
+        let ln_ratio = sums.ln_sum() - WeightSums::of(checked.map(emulated)).ln_sum();
+        let accepted = WeightSums::of(accepted.map(emulated));
+        // A rejected point is no fault of the emulator's, whether or not it foresaw it.
+        let gap = ln_ratio.abs().min((sums.ln_sum() - accepted.ln_sum()).abs());
+
+        // The pools know the emulator's evidence far better than the checked draws alone do.
+        let emulated_ln_z =
+            WeightSums::of(used().map(|pool| pool.ln_z + share(pool).ln())).ln_sum();
+        let pool_ess = used().map(|pool| share(pool).powi(2) / pool.ess).sum::<f64>().recip();
+        let evidence = Estimate {
+            value: emulated_ln_z + ln_ratio,
+            error: (sums.ess().recip() + pool_ess.recip()).sqrt(),
+        };
+        Tally { draws, sums, evidence, gap, accepted: accepted.count(), pool_ess }
+    }
+}
+
+impl Tally {
+    /// What shows that the emulator is wrong where it counts.
+    pub(super) fn emulator_fault(&self) -> Option<String> {
+        let (count, ess) = (self.sums.count(), self.sums.ess());
+        if count < CALLS_TO_JUDGE {
+            None
+        } else if 2 * self.accepted < count {
+            Some(format!("the model rejects {} of its {count} draws", count - self.accepted))
+        } else if ess < LEAST_EFFICIENCY * count as f64 {
+            Some(format!("{count} of its draws are worth only {ess:.0}"))
+        } else if self.sums.largest_share() > MAX_WEIGHT {
+            Some(format!("one draw has {:.0} % of the weight", 100.0 * self.sums.largest_share()))
+        } else {
+            (self.gap > MAX_GAP).then(|| format!("its ln Z is off by {}", rounded(self.gap)))
+        }
+    }
+
+    /// Why the result cannot be trusted, with the remedy.
+    pub(super) fn doubt(&self, task: &Task) -> Option<String> {
+        let (ess, target) = (self.sums.ess(), target_ess(task));
+        if let Some(fault) = self.emulator_fault() {
+            Some(format!(
+                "the emulator does not follow the model ({fault}); look for noise, jumps or \
+                 rejected points in the model near the best fit"
+            ))
+        } else if ess < target {
+            Some(format!("the ESS is {ess:.0}, short of the target of {target}"))
+        } else if self.pool_ess < LEAST_POOL_ESS {
+            Some(format!(
+                "the proposal has holes (its pool has an ESS of {:.0}); try parameters in which \
+                 the posterior is less curved, or fewer",
+                self.pool_ess
+            ))
+        } else {
+            None
+        }
+    }
+
+    /// `None` if no more calls are wanted.
+    pub(super) fn next_batch_len(&self, task: &Task) -> Option<usize> {
+        let (count, target) = (self.sums.count(), target_ess(task));
+        let is_hopeless = count as f64 >= MAX_CALLS_PER_ESS as f64 * target;
+        let [least, most] = BATCH_LIMITS;
+        let missing = match count {
+            0 => most,
+            _ => (count as f64 * (target / self.sums.ess() - 1.0)) as usize,
+        };
+        let len = missing.clamp(least, most.max(task.target_ess / 10)).max(task.least_batch);
+        (self.sums.ess() < target && !is_hopeless).then_some(len)
+    }
+}
+
+fn target_ess(task: &Task) -> f64 {
+    task.target_ess.max(LEAST_ESS) as f64
+}

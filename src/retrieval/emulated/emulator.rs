@@ -1,0 +1,124 @@
+//! A network that predicts the model's residuals, and from them the likelihood.
+//!
+//! The prediction is linear in the features: the last layer's units and the inputs. A QR factor of
+//! that map gives chi squared at a cost that does not grow with the number of measurements.
+
+use ndarray::{Array2, ArrayView2, Axis};
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::numerics::matrix::Matrix;
+use crate::numerics::perceptron::Perceptron;
+use crate::numerics::product::{Finish, Product, Start, multiply};
+use crate::problem::Likelihood;
+
+/// Points that go through the network together, so that their units stay in the cache.
+const CHUNK_POINTS: usize = 96;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Emulator {
+    pub frame: Frame,
+    pub network: Perceptron,
+    /// From the units, and from the inputs, to residuals of the right length.
+    pub from_units: Matrix,
+    pub from_inputs: Matrix,
+    /// What the prediction's own errors take off chi squared, on average.
+    pub chi_squared_offset: f64,
+    /// Only where the model rejects points that would otherwise count.
+    pub gate: Option<Gate>,
+}
+
+/// The network's inputs are the cube's coordinates in this frame, and then one.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Frame {
+    pub centres: Vec<f64>,
+    pub widths: Vec<f64>,
+}
+
+/// A second network, for the log odds that the model accepts a point.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Gate {
+    pub network: Perceptron,
+    pub head: Matrix,
+}
+
+#[derive(Default)]
+struct Workspace {
+    inputs: Matrix,
+    units: Matrix,
+    outputs: Matrix,
+}
+
+impl Frame {
+    pub(super) fn write_inputs(
+        &self,
+        cube: ArrayView2<'_, f64>,
+        inputs: &mut Matrix,
+    ) -> Result<()> {
+        inputs.reshape(cube.nrows(), cube.ncols() + 1)?;
+        for (inputs, point) in inputs.iter_rows_mut().zip(cube.rows()) {
+            let axes = self.centres.iter().zip(&self.widths);
+            for ((input, level), (centre, width)) in inputs.iter_mut().zip(point).zip(axes) {
+                *input = ((level - centre) / width) as f32;
+            }
+        }
+        inputs.fill_last_column(1.0);
+        Ok(())
+    }
+}
+
+impl Emulator {
+    /// The emulated ln L of each row, with the chance that the model accepts it.
+    pub(super) fn ln_l(
+        &self,
+        likelihood: &Likelihood,
+        cube: ArrayView2<'_, f64>,
+    ) -> Result<Vec<f64>> {
+        let mut ln_l = Vec::with_capacity(cube.nrows());
+        let mut work = Workspace::default();
+        for chunk in cube.axis_chunks_iter(Axis(0), CHUNK_POINTS) {
+            self.predict(chunk, &mut work)?;
+            let first = ln_l.len();
+            for residuals in work.outputs.iter_rows() {
+                // `min` also replaces the NaN of an overflow.
+                let chi_squared = f64::from(squared_norm(residuals).min(f32::MAX));
+                ln_l.push(likelihood.ln_l(chi_squared + self.chi_squared_offset));
+            }
+            if let Some(gate) = &self.gate {
+                gate.network.apply(&work.inputs, &mut work.units, &mut work.outputs)?;
+                multiply(work.units.view(), &gate.head, &mut work.outputs)?;
+                for (ln_l, output) in ln_l[first..].iter_mut().zip(work.outputs.iter_rows()) {
+                    let ln_odds = f64::from(output[0]);
+                    *ln_l += ln_odds.min(0.0) - (-ln_odds.abs()).exp().ln_1p();
+                }
+            }
+        }
+        Ok(ln_l)
+    }
+
+    /// The predicted residuals of each row, in a basis of the emulator's own.
+    pub(super) fn residuals(&self, cube: ArrayView2<'_, f64>) -> Result<Array2<f32>> {
+        let mut work = Workspace::default();
+        self.predict(cube, &mut work)?;
+        Ok(work.outputs.into())
+    }
+
+    fn predict(&self, cube: ArrayView2<'_, f64>, work: &mut Workspace) -> Result<()> {
+        self.frame.write_inputs(cube, &mut work.inputs)?;
+        self.network.apply(&work.inputs, &mut work.units, &mut work.outputs)?;
+        multiply(work.units.view(), &self.from_units, &mut work.outputs)?;
+        let linear_part = Product {
+            start: Start::Target,
+            left: work.inputs.view(),
+            right: self.from_inputs.view(),
+            finish: Finish::Nothing,
+        };
+        linear_part.write(&mut work.outputs);
+        Ok(())
+    }
+}
+
+fn squared_norm(values: &[f32]) -> f32 {
+    let values = ndarray::aview1(values);
+    values.dot(&values)
+}

@@ -1,0 +1,146 @@
+//! Draws from the emulated posterior, by sequential Monte Carlo in the cube.
+
+use ndarray::{Array2, Axis, s};
+use rand::Rng;
+use rand::distr::Open01;
+
+use super::Landscape;
+use crate::error::Result;
+use crate::numerics::random::Stream;
+use crate::posterior::{WeightSums, systematic_picks};
+
+/// Each level of temperature keeps this share of the ESS.
+const LEVEL_EFFICIENCY: f64 = 0.5;
+const BISECTIONS: usize = 14;
+/// The least rise of beta that is searched for, as the log of its share of what is left.
+const LN_LEAST_RISE: f64 = -80.0;
+const MAX_LEVELS: usize = 400;
+const LEAST_MOVES: usize = 8;
+/// The best step of a random walk on a normal, times the root of the dimension (ter Braak 2006).
+const BEST_STEP: f64 = 2.38;
+/// Steps are that times a factor whose log lies here, since a curved ridge needs short ones.
+const LN_STEP_FACTORS: std::ops::Range<f64> = -2.5..0.3;
+/// Neighbours in the list are related, so their differences follow the local shape.
+const NEIGHBOURS_SHARE: usize = 40;
+
+#[derive(Clone)]
+pub(super) struct Particles {
+    pub cube: Array2<f64>,
+    pub ln_l: Vec<f64>,
+    beta: f64,
+}
+
+impl Particles {
+    pub(super) fn from_prior(
+        count: usize,
+        land: Landscape<'_>,
+        stream: &mut Stream,
+    ) -> Result<Self> {
+        let cube = Array2::from_shape_fn((count, land.task.dim), |_| stream.sample(Open01));
+        Ok(Self { ln_l: land.ln_l(cube.view())?, cube, beta: 0.0 })
+    }
+
+    pub(super) fn at(cube: Array2<f64>, ln_l: Vec<f64>, beta: f64) -> Self {
+        Self { cube, ln_l, beta }
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.ln_l.len()
+    }
+
+    pub(super) fn cool_to(
+        &mut self,
+        beta: f64,
+        land: Landscape<'_>,
+        stream: &mut Stream,
+    ) -> Result<()> {
+        for level in 1..=MAX_LEVELS {
+            let left = beta - self.beta;
+            if left <= 0.0 {
+                break;
+            }
+            let rise = if level < MAX_LEVELS { self.bearable_rise(left) } else { left };
+            let ln_weights = self.ln_l.iter().map(|ln_l| rise * ln_l);
+            let weights = WeightSums::of(ln_weights.clone()).normalise(ln_weights)?;
+            let picks: Vec<usize> =
+                systematic_picks(&weights, self.len(), stream.random()).collect();
+            self.cube = self.cube.select(Axis(0), &picks);
+            self.ln_l = picks.iter().map(|&pick| self.ln_l[pick]).collect();
+            self.beta = if rise < left { self.beta + rise } else { beta };
+            self.mix(
+                super::knob("MOVES", LEAST_MOVES.max(land.task.dim) as f64) as usize,
+                land,
+                stream,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Metropolis moves along the differences between other particles.
+    pub(super) fn mix(
+        &mut self,
+        moves: usize,
+        land: Landscape<'_>,
+        stream: &mut Stream,
+    ) -> Result<()> {
+        let mut trials = self.cube.clone();
+        let mut movers = Vec::new();
+        for _ in 0..moves {
+            movers.clear();
+            for index in 0..self.len() {
+                let trial = trials.row_mut(movers.len()).into_slice().expect("rows are contiguous");
+                if self.propose(index, trial, stream) {
+                    movers.push(index);
+                }
+            }
+            let trials = trials.slice(s![..movers.len(), ..]);
+            for ((&index, trial), ln_l) in movers.iter().zip(trials.rows()).zip(land.ln_l(trials)?)
+            {
+                let ln_ratio = self.beta * (ln_l - self.ln_l[index]);
+                if ln_ratio >= 0.0 || stream.random::<f64>() < ln_ratio.exp() {
+                    self.cube.row_mut(index).assign(&trial);
+                    self.ln_l[index] = ln_l;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Fills `trial`, and returns whether it is inside the cube.
+    fn propose(&self, index: usize, trial: &mut [f64], stream: &mut Stream) -> bool {
+        let count = self.len();
+        let reach = if stream.random() { count / 2 } else { count.div_ceil(NEIGHBOURS_SHARE) };
+        let mut other = || {
+            let offset = stream.random_range(1..=reach);
+            self.cube.row(
+                (if stream.random() { index + offset } else { index + count - offset }) % count,
+            )
+        };
+        let (from, to) = (other(), other());
+        let step = BEST_STEP / (2.0 * trial.len() as f64).sqrt()
+            * stream.random_range(LN_STEP_FACTORS).exp();
+        let mut is_inside = true;
+        for (axis, level) in trial.iter_mut().enumerate() {
+            *level = self.cube[[index, axis]] + step * (to[axis] - from[axis]);
+            is_inside &= *level > 0.0 && *level < 1.0;
+        }
+        is_inside
+    }
+
+    fn bearable_rise(&self, most: f64) -> f64 {
+        let is_bearable = |ln_share: f64| {
+            let rise = most * ln_share.exp();
+            WeightSums::of(self.ln_l.iter().map(|ln_l| rise * ln_l)).efficiency()
+                >= LEVEL_EFFICIENCY
+        };
+        if is_bearable(0.0) {
+            return most;
+        }
+        let (mut bearable, mut too_much) = (LN_LEAST_RISE, 0.0);
+        for _ in 0..BISECTIONS {
+            let middle = f64::midpoint(bearable, too_much);
+            *(if is_bearable(middle) { &mut bearable } else { &mut too_much }) = middle;
+        }
+        most * bearable.exp()
+    }
+}

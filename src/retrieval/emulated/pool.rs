@@ -1,0 +1,131 @@
+//! A large pool of draws from the proposal, and the order in which the model should check them.
+//!
+//! It is a priority sample (Duffield et al. 2007): a draw with score s gets the key U / s, with U
+//! uniform. If t is the first key not reached, each draw before it had the chance min(1, s t).
+
+use ndarray::Array2;
+use rand::Rng;
+use rand::distr::Open01;
+use serde::{Deserialize, Serialize};
+
+use super::Landscape;
+use super::proposal::{Draws, Proposal};
+use crate::error::Result;
+use crate::numerics::random::Stream;
+use crate::posterior::WeightSums;
+
+/// The pool grows by this many jobs until it has its ESS, or its most draws.
+const JOBS_PER_STEP: usize = 16;
+const WANTED_ESS: f64 = 12_000.0;
+const MAX_DRAWS: usize = 1 << 20;
+const CANDIDATES: usize = 2500;
+/// The shares of the score that follow the root of the emulated likelihood, and nothing. They
+/// bound the weights where the emulator is too low.
+const WARM_SHARE: f64 = 0.08;
+const FLAT_SHARE: f64 = 0.005;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Pool {
+    /// By rising key.
+    candidates: Vec<Candidate>,
+    /// The calls of the first candidates.
+    pub rows: Vec<usize>,
+    size: usize,
+    /// The emulator's evidence, and the ESS behind it.
+    pub ln_z: f64,
+    pub ess: f64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Candidate {
+    /// Empty once it is handed out.
+    cube: Vec<f64>,
+    ln_ratio: f64,
+    ln_l: f64,
+    score: f64,
+    key: f64,
+}
+
+/// A draw that the model has checked.
+pub(super) struct Checked {
+    pub row: usize,
+    /// The sum of any function times this estimates its mean over the prior.
+    pub ln_measure: f64,
+    pub emulated_ln_l: f64,
+}
+
+impl Pool {
+    pub(super) fn draw(
+        proposal: &Proposal,
+        land: Landscape<'_>,
+        stream: &mut Stream,
+    ) -> Result<Self> {
+        let count = CANDIDATES.max(land.task.least_batch) + 1;
+        let mut candidates: Vec<Candidate> = Vec::new();
+        let mut ln_weights = Vec::new();
+        let mut ln_means = None;
+        loop {
+            let jobs = proposal.draw(land, JOBS_PER_STEP, stream)?;
+            // Any scores are valid, so the first draws' means serve for all.
+            let [cold, warm] =
+                *ln_means.get_or_insert_with(|| [1.0, 0.5].map(|beta| ln_mean(&jobs, beta)));
+            for job in &jobs {
+                let last_key = candidates.get(count - 1).map_or(f64::INFINITY, |last| last.key);
+                for (row, (&ln_ratio, &ln_l)) in job.ln_ratios.iter().zip(&job.ln_l).enumerate() {
+                    let score = (1.0 - WARM_SHARE - FLAT_SHARE) * (ln_ratio + ln_l - cold).exp()
+                        + WARM_SHARE * (ln_ratio + 0.5 * ln_l - warm).exp()
+                        + FLAT_SHARE;
+                    let key = stream.sample::<f64, _>(Open01) / score;
+                    if key < last_key {
+                        let cube = job.cube.row(row).to_vec();
+                        candidates.push(Candidate { cube, ln_ratio, ln_l, score, key });
+                    }
+                }
+                candidates.sort_by(|first, second| first.key.total_cmp(&second.key));
+                candidates.truncate(count);
+                ln_weights.extend(job.ln_weights());
+            }
+            let sums = WeightSums::of(ln_weights.iter().copied());
+            if sums.ess() >= WANTED_ESS || sums.count() >= MAX_DRAWS {
+                let (ln_z, ess) = (sums.ln_evidence().value, sums.ess());
+                if super::knob("LOG", 0.0) > 0.0 {
+                    eprintln!(
+                        "  pool {} ess {ess:.0} ln_z {ln_z:.3} cpu {:.2}",
+                        sums.count(),
+                        super::cpu()
+                    );
+                }
+                return Ok(Self { candidates, rows: Vec::new(), size: sums.count(), ln_z, ess });
+            }
+        }
+    }
+
+    /// The last candidate only lends its key.
+    pub(super) fn left(&self) -> usize {
+        self.candidates.len() - 1 - self.rows.len()
+    }
+
+    /// The next points, which will be the calls from `first_row` on.
+    pub(super) fn hand_out(&mut self, count: usize) -> Result<Array2<f64>> {
+        let count = count.min(self.left());
+        let next = &mut self.candidates[self.rows.len()..][..count];
+        let levels: Vec<f64> =
+            next.iter_mut().flat_map(|it| std::mem::take(&mut it.cube)).collect();
+        Ok(Array2::from_shape_vec((count, levels.len() / count), levels)?)
+    }
+
+    pub(super) fn checked(&self) -> impl Iterator<Item = Checked> + Clone {
+        let threshold = self.candidates[self.rows.len()].key;
+        self.rows.iter().zip(&self.candidates).map(move |(&row, candidate)| {
+            let chance = (candidate.score * threshold).min(1.0);
+            let ln_measure = candidate.ln_ratio - (chance * self.size as f64).ln();
+            Checked { row, ln_measure, emulated_ln_l: candidate.ln_l }
+        })
+    }
+}
+
+/// The log of the prior's mean of L^beta.
+fn ln_mean(jobs: &[Draws], beta: f64) -> f64 {
+    let pairs = jobs.iter().flat_map(|job| job.ln_ratios.iter().zip(&job.ln_l));
+    WeightSums::of(pairs.map(|(ln_ratio, ln_l)| ln_ratio + beta * ln_l)).ln_evidence().value
+}

@@ -1,0 +1,312 @@
+//! The search for modes: least-squares descents from draws of the prior.
+//!
+//! No weight can show that a mode is missing, so this search is the only guard against it.
+
+use nalgebra::{DMatrix, DVector};
+use serde::{Deserialize, Serialize};
+
+use super::descent::{Descent, cube_of};
+use super::engine::{Calls, Reply, Request, Task, Want};
+use crate::numerics::normal;
+use crate::numerics::random::{self, Purpose};
+
+const DEFAULT_COUNT: usize = 96;
+const DEFAULT_CALLS: usize = 5000;
+/// The default search takes at most this share of the budget.
+const BUDGET_SHARE: f64 = 0.4;
+/// What a call with a Jacobian is taken to cost.
+const JACOBIAN_PRICE: usize = 3;
+/// Scouts under way at once. Those that follow can stop where these have ended.
+const LEAST_ACTIVE: usize = 12;
+const MAX_TRIALS: usize = 40;
+/// A scout ends when a step takes less than this off -2 ln L.
+const LEAST_GAIN: f64 = 1.0;
+/// Or less than this share of its distance from the best, for it would never arrive.
+const LEAST_GAIN_SHARE: f64 = 0.01;
+/// Residuals within this squared distance belong to one basin.
+const SAME_BASIN: f64 = 25.0;
+/// The basins that one scout alone has reached, and one more, over the number of scouts, estimate
+/// the share of the prior that drains to unknown basins (Good 1953). The default search ends when
+/// that share is one in this many.
+const SCOUTS_PER_LONE_BASIN: usize = 60;
+/// An end point within this much of the best objective may hold mass.
+const MODE_DEFICIT: f64 = 20.0;
+/// Modes are further apart than this, per dimension, in squared Gaussian widths.
+const MODE_SEPARATION: f64 = 4.0;
+const MAX_MODES: usize = 32;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+enum Scout {
+    Starting(DVector<f64>),
+    Nudging(Walker),
+    Trying(Walker, DVector<f64>),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Walker {
+    descent: Descent,
+    /// The call at its point.
+    row: usize,
+    trials: usize,
+}
+
+/// Where a scout ended. It stops early in a known basin, but its point may still be a new mode:
+/// different parameters can give the same prediction.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct End {
+    descent: Descent,
+    basin: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct Basin {
+    row: usize,
+    objective: f64,
+    arrivals: usize,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Scouts {
+    count: usize,
+    /// `None` if the user chose the count, which is then kept to.
+    most_calls: Option<usize>,
+    spent_calls: usize,
+    draws: usize,
+    active: Vec<Scout>,
+    ends: Vec<End>,
+    basins: Vec<Basin>,
+    /// The calls that were not finite differences.
+    visited: Vec<usize>,
+}
+
+impl Scouts {
+    /// As many as the user chose, or else the default search.
+    pub(super) fn new(task: &Task) -> Self {
+        let most_calls = DEFAULT_CALLS.min((BUDGET_SHARE * task.max_calls as f64) as usize);
+        Self {
+            count: task.scouts.unwrap_or(DEFAULT_COUNT),
+            most_calls: task.scouts.is_none().then_some(most_calls),
+            spent_calls: 0,
+            draws: 0,
+            active: Vec::new(),
+            ends: Vec::new(),
+            basins: Vec::new(),
+            visited: Vec::new(),
+        }
+    }
+
+    /// Takes in a reply, and returns the next request, or `None` when the search has ended.
+    pub(super) fn advance(
+        &mut self,
+        task: &Task,
+        calls: &Calls,
+        reply: &Reply<'_>,
+    ) -> Option<Request> {
+        let mut row = reply.rows.start;
+        for scout in std::mem::take(&mut self.active) {
+            let used = if matches!(scout, Scout::Nudging(_)) { task.dim } else { 1 };
+            let next = self.absorb(scout, row, task, calls, reply);
+            self.active.extend(next);
+            row += used;
+        }
+        while self.wants_another(task) {
+            let stream = &mut random::stream(task.seed, Purpose::Scouts, self.draws);
+            self.active
+                .push(Scout::Starting(DVector::from_fn(task.dim, |_, _| normal::draw(stream))));
+            self.draws += 1;
+        }
+
+        let mut points = Vec::new();
+        for scout in &self.active {
+            match scout {
+                Scout::Starting(point) | Scout::Trying(_, point) => points.push(point.clone()),
+                Scout::Nudging(walker) => points.extend(walker.descent.nudged()),
+            }
+        }
+        let (want, price) = match task.offer {
+            Want::Jacobians => (Want::Jacobians, JACOBIAN_PRICE),
+            Want::Values | Want::Gradients => (Want::Values, 1),
+        };
+        self.spent_calls += price * points.len();
+        (!points.is_empty()).then(|| Request { cube: cube_of(&points, task.dim), want })
+    }
+
+    /// The distinct end points that may hold mass, the best first.
+    pub(super) fn modes(&self) -> Vec<&Descent> {
+        let mut ends: Vec<&End> =
+            self.ends.iter().filter(|end| self.may_hold_mass(&self.basins[end.basin])).collect();
+        ends.sort_by(|first, second| first.descent.objective.total_cmp(&second.descent.objective));
+
+        let mut modes: Vec<&Descent> = Vec::new();
+        for End { descent, .. } in ends {
+            // A scout that stopped early is as far from its own mode as it is above it.
+            let is_apart = |mode: &&Descent| {
+                let slack = 2.0 * (descent.objective - mode.objective).min(SAME_BASIN);
+                mode.distance_squared(&descent.z) > MODE_SEPARATION * mode.z.len() as f64 + slack
+            };
+            if modes.len() < MAX_MODES && modes.iter().all(is_apart) {
+                modes.push(descent);
+            }
+        }
+        modes
+    }
+
+    pub(super) fn debug(&self) -> String {
+        let mut b = self.basins.clone();
+        b.sort_by(|a, b| a.objective.total_cmp(&b.objective));
+        format!(
+            "ends {} basins {} {:?}",
+            self.ends.len(),
+            b.len(),
+            b.iter()
+                .take(6)
+                .map(|b| ((b.objective - self.best_objective()) as i64, b.arrivals))
+                .collect::<Vec<_>>()
+        )
+    }
+
+    pub(super) fn visited(&self) -> &[usize] {
+        &self.visited
+    }
+
+    /// What a user should know of the search.
+    pub(super) fn remark(&self) -> Option<String> {
+        let is_lone = |basin: &Basin| basin.arrivals == 1 && self.may_hold_mass(basin);
+        if self.count == 0 {
+            Some("no search for modes was made".into())
+        } else if self.basins.iter().any(is_lone) {
+            let count = self.ends.len();
+            Some(format!(
+                "only one of {count} scouts reached one of the good fits, so there may be further \
+                 modes: try retrieval.scouts = {}",
+                2 * count
+            ))
+        } else {
+            None
+        }
+    }
+
+    fn best_objective(&self) -> f64 {
+        self.basins.iter().map(|basin| basin.objective).fold(f64::INFINITY, f64::min)
+    }
+
+    fn may_hold_mass(&self, basin: &Basin) -> bool {
+        basin.objective < self.best_objective() + MODE_DEFICIT
+    }
+
+    fn wants_another(&self, task: &Task) -> bool {
+        let started = self.ends.len() + self.active.len();
+        let points_each = if task.offer == Want::Jacobians { 1 } else { task.dim.div_ceil(2) };
+        let has_room = self.active.len() < LEAST_ACTIVE.max(task.least_batch / points_each);
+        // A start that the model rejects does not count, but there must be an end to them.
+        if !has_room || started >= self.count || self.draws - started >= DEFAULT_CALLS {
+            return false;
+        }
+        self.most_calls.is_none_or(|most_calls| {
+            // Those under way have spent about half of what they will.
+            let progress = self.ends.len() as f64 + 0.5 * self.active.len() as f64;
+            let expected_calls = self.spent_calls as f64 * (started + 1) as f64 / progress.max(1.0);
+            let lone = self.basins.iter().filter(|basin| basin.arrivals == 1).count();
+            expected_calls <= most_calls as f64 && started < SCOUTS_PER_LONE_BASIN * (lone + 1)
+        })
+    }
+
+    /// The scout's next state, from its calls, which start at `row`.
+    fn absorb(
+        &mut self,
+        scout: Scout,
+        row: usize,
+        task: &Task,
+        calls: &Calls,
+        reply: &Reply<'_>,
+    ) -> Option<Scout> {
+        let misfit = -2.0 * task.likelihood.ln_l(calls.chi_squared(row));
+        let (mut walker, gain) = match scout {
+            Scout::Nudging(mut walker) => {
+                walker.difference(row, task, calls);
+                return Some(walker.try_a_step());
+            }
+            Scout::Starting(z) => {
+                self.visited.push(row);
+                let descent = Descent::new(z, misfit, DVector::zeros(task.dim));
+                misfit
+                    .is_finite()
+                    .then_some((Walker { descent, row, trials: 0 }, Some(f64::MAX)))?
+            }
+            Scout::Trying(mut walker, trial) => {
+                self.visited.push(row);
+                let gain = walker.descent.judge(trial, misfit);
+                walker.row = if gain.is_some() { row } else { walker.row };
+                (walker, gain)
+            }
+        };
+
+        let basin = self.basin_of(walker.row, task, calls).filter(|_| walker.trials > 0);
+        let objective = walker.descent.objective;
+        let is_known = basin.is_some_and(|basin| self.basins[basin].objective <= objective);
+        let least_gain = LEAST_GAIN.max(LEAST_GAIN_SHARE * (objective - self.best_objective()));
+        if is_known || walker.trials >= MAX_TRIALS || gain.is_some_and(|gain| gain < least_gain) {
+            self.end(walker, basin);
+            None
+        } else if gain.is_none() {
+            Some(walker.try_a_step())
+        } else if task.offer == Want::Jacobians {
+            walker.take_jacobian(task, calls, reply);
+            Some(walker.try_a_step())
+        } else {
+            Some(Scout::Nudging(walker))
+        }
+    }
+
+    fn basin_of(&self, row: usize, task: &Task, calls: &Calls) -> Option<usize> {
+        let precision = task.likelihood.precision(calls.chi_squared(row));
+        self.basins.iter().position(|basin| {
+            let offset = &calls.residuals(row) - &calls.residuals(basin.row);
+            precision * f64::from(offset.dot(&offset)) < SAME_BASIN
+        })
+    }
+
+    fn end(&mut self, Walker { descent, row, .. }: Walker, basin: Option<usize>) {
+        let objective = descent.objective;
+        let basin = basin.unwrap_or_else(|| {
+            self.basins.push(Basin { row, objective, arrivals: 0 });
+            self.basins.len() - 1
+        });
+        let reached = &mut self.basins[basin];
+        reached.arrivals += 1;
+        if objective < reached.objective {
+            (reached.row, reached.objective) = (row, objective);
+        }
+        self.ends.push(End { descent, basin });
+    }
+}
+
+impl Walker {
+    fn try_a_step(mut self) -> Scout {
+        self.trials += 1;
+        let trial = self.descent.trial();
+        Scout::Trying(self, trial)
+    }
+
+    fn difference(&mut self, first_row: usize, task: &Task, calls: &Calls) {
+        let columns: Vec<_> =
+            (0..task.dim).map(|axis| residuals(calls, first_row + axis)).collect();
+        let precision = task.likelihood.precision(calls.chi_squared(self.row));
+        let nudged = DMatrix::from_columns(&columns);
+        self.descent.difference(&residuals(calls, self.row), nudged, precision);
+    }
+
+    fn take_jacobian(&mut self, task: &Task, calls: &Calls, reply: &Reply<'_>) {
+        let slopes = reply.slopes.row(self.row - reply.rows.start);
+        let cube_by_z = self.descent.z.map(|z| normal::ln_density([&z]).exp());
+        let jacobian = DMatrix::from_fn(calls.residual_len(), task.dim, |residual, axis| {
+            slopes[residual * task.dim + axis] * cube_by_z[axis]
+        });
+        let precision = task.likelihood.precision(calls.chi_squared(self.row));
+        self.descent.linearise(&residuals(calls, self.row), jacobian, precision);
+    }
+}
+
+fn residuals(calls: &Calls, row: usize) -> DVector<f64> {
+    DVector::from_iterator(calls.residual_len(), calls.residuals(row).iter().map(|&r| r.into()))
+}
