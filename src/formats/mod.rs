@@ -5,3 +5,4 @@ pub(crate) mod file;
 pub(crate) mod opacity;
 pub(crate) mod spectrum;
 mod table;
+pub(crate) mod tensor_file;

@@ -1,27 +1,10 @@
-use std::collections::BTreeMap;
-
 use exoflow::{Error, Flow, Threads};
 use ndarray::array;
-use rand::Rng;
-use safetensors::SafeTensors;
 
 use crate::common::*;
 
 /// Written by release 0.1. It must open, and mean the same, in every later one.
 const VERSION_1: &[u8] = include_bytes!("../data/flow_v1.safetensors");
-
-/// The file with a changed header, and a checksum that is right for it.
-fn with_header(from: &str, to: &str) -> Vec<u8> {
-    let (_, contents) = SafeTensors::read_metadata(VERSION_1).unwrap();
-    let header = &contents.metadata().as_ref().unwrap()["exoflow.flow"];
-    assert!(header.contains(from), "{from} is not in {header}");
-    let header = header.replacen(from, to, 1);
-
-    let mut tensors: BTreeMap<_, _> =
-        SafeTensors::deserialize(VERSION_1).unwrap().tensors().into_iter().collect();
-    tensors.remove("checksum");
-    weight_file(header, tensors)
-}
 
 #[test]
 fn version_1_opens_whole() {
@@ -50,15 +33,7 @@ fn the_built_in_network_is_small_and_describes_itself() {
 
 #[test]
 fn any_damage_is_refused_or_harmless() {
-    let stream = &mut seeded(1);
-    for trial in 0..3000 {
-        let mut bytes = VERSION_1.to_vec();
-        let place = stream.random_range(0..bytes.len());
-        match trial % 3 {
-            0 => bytes.truncate(place),
-            1 => bytes[place] ^= 1 << stream.random_range(0..8),
-            _ => bytes[place] = stream.random_range(b'0'..=b'9'),
-        }
+    for (trial, bytes) in damaged_copies(VERSION_1).enumerate() {
         match Flow::from_bytes(&bytes) {
             Ok(flow) => assert!(flow.to_bytes().unwrap() == VERSION_1, "trial {trial}"),
             Err(error) => assert!(matches!(error, Error::Format(_)), "trial {trial}: {error}"),
@@ -68,7 +43,7 @@ fn any_damage_is_refused_or_harmless() {
 
 #[test]
 fn an_impossible_header_is_refused_with_its_cause() {
-    assert!(Flow::from_bytes(&with_header("m_tot", "mass")).is_ok());
+    assert!(Flow::from_bytes(&with_changed_header(VERSION_1, "m_tot", "mass")).is_ok());
     for (from, to, cause) in [
         ("\"version\":1", "\"version\":2,\"new\":0", "format version 2"),
         ("\"split\":3", "\"split\":6", "impossible shape"),
@@ -80,9 +55,9 @@ fn an_impossible_header_is_refused_with_its_cause() {
         ("\"sd\":", "\"sd\":-", "scaling"),
         ("\"missing\":[", "\"missing\":[0.5,", "noise"),
         ("\"observables\":[", "\"observables\":[{\"name\":\"x\"},", "differ in number"),
-        (",{\"kind\":\"mixing\"}]", "]", "no layer uses"),
+        (",{\"kind\":\"mixing\"}]", "]", "nothing uses"),
     ] {
-        let error = Flow::from_bytes(&with_header(from, to)).err().unwrap();
+        let error = Flow::from_bytes(&with_changed_header(VERSION_1, from, to)).err().unwrap();
         assert!(matches!(&error, Error::Format(text) if text.contains(cause)), "{to}: {error}");
     }
 }

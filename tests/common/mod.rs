@@ -216,10 +216,41 @@ pub fn hellinger(first: &[f64], second: &[f64]) -> f64 {
 
 /// A weight file with this header and these tensors, and the checksum that is right for them.
 pub fn weight_file(header: String, tensors: BTreeMap<String, TensorView<'_>>) -> Vec<u8> {
+    tensor_file("exoflow.flow", header, tensors)
+}
+
+/// A file with a changed header, and a checksum that is right for it.
+pub fn with_changed_header(file: &[u8], from: &str, to: &str) -> Vec<u8> {
+    let (_, contents) = safetensors::SafeTensors::read_metadata(file).unwrap();
+    let (key, header) = contents.metadata().iter().flatten().next().unwrap();
+    assert!(header.contains(from), "{from} is not in {header}");
+
+    let mut tensors: BTreeMap<_, _> =
+        safetensors::SafeTensors::deserialize(file).unwrap().tensors().into_iter().collect();
+    tensors.remove("checksum");
+    tensor_file(key, header.replacen(from, to, 1), tensors)
+}
+
+/// Copies of a file, each cut short or with one byte changed.
+pub fn damaged_copies(file: &[u8]) -> impl Iterator<Item = Vec<u8>> {
+    let mut stream = seeded(1);
+    (0..3000).map(move |trial| {
+        let mut bytes = file.to_vec();
+        let place = stream.random_range(0..bytes.len());
+        match trial % 3 {
+            0 => bytes.truncate(place),
+            1 => bytes[place] ^= 1 << stream.random_range(0..8),
+            _ => bytes[place] = stream.random_range(b'0'..=b'9'),
+        }
+        bytes
+    })
+}
+
+fn tensor_file(key: &str, header: String, tensors: BTreeMap<String, TensorView<'_>>) -> Vec<u8> {
     let mut summed = header.clone().into_bytes();
     tensors.values().for_each(|tensor| summed.extend(tensor.data()));
     let sum = crc32fast::hash(&summed).to_le_bytes();
     let checksum = ("checksum".into(), TensorView::new(Dtype::U8, vec![4], &sum).unwrap());
-    let metadata = HashMap::from([("exoflow.flow".into(), header)]);
+    let metadata = HashMap::from([(key.into(), header)]);
     safetensors::serialize(tensors.into_iter().chain([checksum]), Some(metadata)).unwrap()
 }
