@@ -170,10 +170,26 @@ typedef struct exoflow_observation exoflow_observation;
 typedef struct exoflow_posterior exoflow_posterior;
 
 /**
+ * What is known of the parameters before the observation. It has from 1 to 1024 of them.
+ */
+typedef struct exoflow_prior exoflow_prior;
+
+/**
  * What a call that can fail returns: EXOFLOW_OK, or a code with a message in exoflow_last_error.
  * Later releases may add codes.
  */
 typedef int32_t exoflow_status;
+
+/**
+ * Maps `cube[dim]`, each strictly between 0 and 1, to the parameters `theta[dim]`, and returns 0.
+ * Any other reply, or a value that is not finite, makes the call that needed it fail. It runs only
+ * on the thread that made that call, under that thread's floating-point settings. It must give the
+ * same answer each time, and it must return: no longjmp, and no exception.
+ */
+typedef int32_t (*exoflow_prior_callback)(void *user_data,
+                                          const double *cube,
+                                          int64_t dim,
+                                          double *theta);
 
 /**
  * Called after each epoch of training, on the caller's thread and under its floating-point
@@ -433,6 +449,110 @@ exoflow_status exoflow_model_jacobian(const exoflow_model *model,
                                       int64_t jacobian_len);
 
 /**
+ * Makes a prior that is flat from `lower[dim]` to `upper[dim]`. Since 0.1.
+ */
+exoflow_status exoflow_prior_uniform(const double *lower,
+                                     const double *upper,
+                                     int64_t dim,
+                                     exoflow_prior **out_prior);
+
+/**
+ * Makes a prior that is flat in the logarithm of each parameter. `lower[dim]` and `upper[dim]` are
+ * positive: they, the model and the posterior have the parameter itself, not its logarithm.
+ * Since 0.1.
+ */
+exoflow_status exoflow_prior_log_uniform(const double *lower,
+                                         const double *upper,
+                                         int64_t dim,
+                                         exoflow_prior **out_prior);
+
+/**
+ * Makes independent Gaussians, with `mean[dim]` and the standard deviations `sd[dim]`. Since 0.1.
+ */
+exoflow_status exoflow_prior_gaussian(const double *mean,
+                                      const double *sd,
+                                      int64_t dim,
+                                      exoflow_prior **out_prior);
+
+/**
+ * As exoflow_prior_gaussian, cut at `lower[dim]` and `upper[dim]` and normalised again. A bound
+ * may be infinite, and an interval may lie up to 10000 sd from its mean. Since 0.1.
+ */
+exoflow_status exoflow_prior_truncated_gaussian(const double *mean,
+                                                const double *sd,
+                                                const double *lower,
+                                                const double *upper,
+                                                int64_t dim,
+                                                exoflow_prior **out_prior);
+
+/**
+ * Makes a Gaussian with `mean[dim]` and the symmetric, positive definite `covariance[dim][dim]`.
+ * Since 0.1.
+ */
+exoflow_status exoflow_prior_correlated_gaussian(const double *mean,
+                                                 int64_t dim,
+                                                 const double *covariance,
+                                                 int64_t covariance_len,
+                                                 exoflow_prior **out_prior);
+
+/**
+ * Gives a model's own prior: the interior's, or the ranges of an atmosphere's
+ * `[model.parameters]`. EXOFLOW_UNAVAILABLE if it has no free parameter. Since 0.1.
+ */
+exoflow_status exoflow_prior_of_model(const exoflow_model *model,
+                                      exoflow_prior **out_prior);
+
+/**
+ * Makes a prior from the host's own map of the unit cube. `user_data` may be null. It and
+ * `transform` must stay valid while this prior, or anything made from it, is in use. Threads that
+ * share the prior may call `transform` at once. No weight file can hold such a prior. Since 0.1.
+ */
+exoflow_status exoflow_prior_from_transform(exoflow_prior_callback transform,
+                                            void *user_data,
+                                            int64_t dim,
+                                            exoflow_prior **out_prior);
+
+/**
+ * Makes the product of two independent priors: the parameters of `prior`, and then those of
+ * `next`. Both may be freed afterwards. Since 0.1.
+ */
+exoflow_status exoflow_prior_join(const exoflow_prior *prior,
+                                  const exoflow_prior *next,
+                                  exoflow_prior **out_prior);
+
+/**
+ * Gives the number of parameters. Since 0.1.
+ */
+exoflow_status exoflow_prior_count(const exoflow_prior *prior, int64_t *out_count);
+
+/**
+ * Fills `bounds[parameters][2]` with the least and greatest value of each parameter. They are
+ * infinite where there is none, and for a host's transform. Since 0.1.
+ */
+exoflow_status exoflow_prior_bounds(const exoflow_prior *prior,
+                                    double *bounds,
+                                    int64_t bounds_len);
+
+/**
+ * Fills `theta[n][parameters]` with draws from the prior, for any n. Since 0.1.
+ */
+exoflow_status exoflow_prior_sample(const exoflow_prior *prior,
+                                    int64_t seed,
+                                    double *theta,
+                                    int64_t theta_len);
+
+/**
+ * Makes a second handle to the same prior, to be freed on its own. No data is copied. Since 0.1.
+ */
+exoflow_status exoflow_prior_copy(const exoflow_prior *prior,
+                                  exoflow_prior **out_prior);
+
+/**
+ * Frees a prior. Since 0.1.
+ */
+void exoflow_prior_free(exoflow_prior *prior);
+
+/**
  * Makes an observation `y[len]` with independent errors `sigma[len]`. Since 0.1.
  */
 exoflow_status exoflow_observation_new(const double *y,
@@ -463,10 +583,22 @@ exoflow_status exoflow_observation_correlated(const double *y,
 
 /**
  * Reads the files of the config's `[[spectrum]]` tables. The values are depths, as fractions, in
- * the order of the bins of a model from the same config. Since 0.1.
+ * the order of the bins of a model from the same config. `observation.error_inflation` acts as
+ * exoflow_observation_with_inflation does. Since 0.1.
  */
 exoflow_status exoflow_observation_load(const exoflow_config *config,
                                         exoflow_observation **out_observation);
+
+/**
+ * Makes the same observation with an unknown factor on all of its error bars. The factor's prior is
+ * log-uniform from `lower` to `upper`, within 1e-6 to 1e6. It is integrated out of the likelihood,
+ * so it is no parameter: a retrieval's posterior has it as the column `error_inflation`.
+ * exoflow_flow_posterior refuses such an observation. Since 0.1.
+ */
+exoflow_status exoflow_observation_with_inflation(const exoflow_observation *observation,
+                                                  double lower,
+                                                  double upper,
+                                                  exoflow_observation **out_observation);
 
 /**
  * Fills `values[observables][3]` with each measured value, its error below and its error above.
@@ -491,6 +623,17 @@ exoflow_status exoflow_observation_ln_likelihood(const exoflow_observation *obse
                                                  int64_t y_len,
                                                  double *ln_likelihood,
                                                  int64_t ln_likelihood_len);
+
+/**
+ * Fills `gradient[n][observables]` with d ln L / d y for each prediction in `y[n][observables]`.
+ * As the cotangent of a vector-Jacobian product, it gives the gradient of ln L by the parameters.
+ * It is 0 for what was not observed, and NaN throughout a row with a NaN. Since 0.1.
+ */
+exoflow_status exoflow_observation_ln_likelihood_gradient(const exoflow_observation *observation,
+                                                          const double *y,
+                                                          int64_t y_len,
+                                                          double *gradient,
+                                                          int64_t gradient_len);
 
 /**
  * Makes a second handle to the same observation, to be freed on its own. No data is copied.
@@ -590,7 +733,8 @@ exoflow_status exoflow_posterior_resample(const exoflow_posterior *posterior,
 
 /**
  * Gives ln Z, the log of the prior's mean of the normalised likelihood, and its standard error.
- * EXOFLOW_UNAVAILABLE if the posterior was drawn without a model. Since 0.1.
+ * EXOFLOW_UNAVAILABLE if the posterior was drawn without a model, or its retrieval ended too early.
+ * Since 0.1.
  */
 exoflow_status exoflow_posterior_evidence(const exoflow_posterior *posterior,
                                           double *out_ln_z,
@@ -600,7 +744,7 @@ exoflow_status exoflow_posterior_evidence(const exoflow_posterior *posterior,
  * Gives the ELBO, the mean log weight of the flow's own draws, and its standard error. It is a
  * lower bound on ln Z that measures the flow: compare models by ln Z. It is -infinity if the
  * model rejected one of those draws. EXOFLOW_UNAVAILABLE if the posterior was drawn without a
- * model. Since 0.1.
+ * model, or by a retrieval that is not variational or ended too early. Since 0.1.
  */
 exoflow_status exoflow_posterior_elbo(const exoflow_posterior *posterior,
                                       double *out_elbo,
@@ -639,6 +783,41 @@ exoflow_status exoflow_posterior_report(const exoflow_posterior *posterior,
                                         char *buffer,
                                         int64_t buffer_len,
                                         int64_t *out_len);
+
+/**
+ * Compares the models of two posteriors. Gives the natural log of the Bayes factor, which is the
+ * ln Z of `posterior` less that of `other`, and its standard error. `out_verdict` is
+ * EXOFLOW_TRUSTED, or the first verdict that doubts its ln Z; EXOFLOW_MISFIT is no such doubt.
+ * Posteriors that are known to be of different measured values are refused. Since 0.1.
+ */
+exoflow_status exoflow_posterior_bayes_factor(const exoflow_posterior *posterior,
+                                              const exoflow_posterior *other,
+                                              double *out_ln_factor,
+                                              double *out_error,
+                                              int32_t *out_verdict);
+
+/**
+ * As exoflow_posterior_bayes_factor, but gives one line of text: the factor, the posterior odds,
+ * their strength on Jeffreys' scale, and any doubt. `prior_odds` is how much likelier the model of
+ * `posterior` was beforehand: 1 for no preference. Since 0.1.
+ */
+exoflow_status exoflow_posterior_comparison(const exoflow_posterior *posterior,
+                                            const exoflow_posterior *other,
+                                            double prior_odds,
+                                            char *buffer,
+                                            int64_t buffer_len,
+                                            int64_t *out_len);
+
+/**
+ * Writes all of a posterior to a file. The file at `path` is replaced whole, or left as it was.
+ * Since 0.1.
+ */
+exoflow_status exoflow_posterior_save(const exoflow_posterior *posterior, const char *path);
+
+/**
+ * Reads a file that exoflow_posterior_save wrote. A damaged one is EXOFLOW_INVALID_FILE. Since 0.1.
+ */
+exoflow_status exoflow_posterior_load(const char *path, exoflow_posterior **out_posterior);
 
 /**
  * Makes a second handle to the same posterior, to be freed on its own. No data is copied.

@@ -54,9 +54,9 @@ pub use flow::Flow;
 pub use formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
 pub use inference::RetrievalOptions;
 pub use numerics::Threads;
-pub use posterior::{Estimate, Posterior, Verdict};
+pub use posterior::{Comparison, Estimate, Posterior, Strength, Verdict};
 pub use problem::{
-    Differentiable, Evaluation, Factor, Model, ModelQuantities, Observation, Prior, Quantity,
-    Rejection,
+    Differentiable, Evaluation, Factor, Factors, Model, ModelQuantities, Observation, Prior,
+    Quantity, Rejection,
 };
 pub use retrieval::Retrieval;

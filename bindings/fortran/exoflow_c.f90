@@ -34,6 +34,15 @@ module exoflow_c
 
   abstract interface
 
+    function exoflow_prior_callback(user_data, cube, dim, theta) bind(c)
+      import
+      type(c_ptr), value :: user_data
+      real(c_double), intent(in) :: cube(*)
+      integer(c_int64_t), value :: dim
+      real(c_double), intent(inout) :: theta(*)
+      integer(c_int32_t) :: exoflow_prior_callback
+    end function exoflow_prior_callback
+
     function exoflow_epoch_callback(user_data, epoch, training_loss, validation_loss) bind(c)
       import
       type(c_ptr), value :: user_data
@@ -252,6 +261,115 @@ module exoflow_c
       integer(c_int32_t) :: exoflow_model_jacobian
     end function exoflow_model_jacobian
 
+    function exoflow_prior_uniform(lower, upper, dim, out_prior) bind(c)
+      import
+      real(c_double), intent(in) :: lower(*)
+      real(c_double), intent(in) :: upper(*)
+      integer(c_int64_t), value :: dim
+      type(c_ptr), intent(inout) :: out_prior
+      integer(c_int32_t) :: exoflow_prior_uniform
+    end function exoflow_prior_uniform
+
+    function exoflow_prior_log_uniform(lower, upper, dim, out_prior) bind(c)
+      import
+      real(c_double), intent(in) :: lower(*)
+      real(c_double), intent(in) :: upper(*)
+      integer(c_int64_t), value :: dim
+      type(c_ptr), intent(inout) :: out_prior
+      integer(c_int32_t) :: exoflow_prior_log_uniform
+    end function exoflow_prior_log_uniform
+
+    function exoflow_prior_gaussian(mean, sd, dim, out_prior) bind(c)
+      import
+      real(c_double), intent(in) :: mean(*)
+      real(c_double), intent(in) :: sd(*)
+      integer(c_int64_t), value :: dim
+      type(c_ptr), intent(inout) :: out_prior
+      integer(c_int32_t) :: exoflow_prior_gaussian
+    end function exoflow_prior_gaussian
+
+    function exoflow_prior_truncated_gaussian(mean, sd, lower, upper, dim, out_prior) bind(c)
+      import
+      real(c_double), intent(in) :: mean(*)
+      real(c_double), intent(in) :: sd(*)
+      real(c_double), intent(in) :: lower(*)
+      real(c_double), intent(in) :: upper(*)
+      integer(c_int64_t), value :: dim
+      type(c_ptr), intent(inout) :: out_prior
+      integer(c_int32_t) :: exoflow_prior_truncated_gaussian
+    end function exoflow_prior_truncated_gaussian
+
+    function exoflow_prior_correlated_gaussian(mean, dim, covariance, covariance_len, out_prior) &
+        bind(c)
+      import
+      real(c_double), intent(in) :: mean(*)
+      integer(c_int64_t), value :: dim
+      real(c_double), intent(in) :: covariance(*)
+      integer(c_int64_t), value :: covariance_len
+      type(c_ptr), intent(inout) :: out_prior
+      integer(c_int32_t) :: exoflow_prior_correlated_gaussian
+    end function exoflow_prior_correlated_gaussian
+
+    function exoflow_prior_of_model(model, out_prior) bind(c)
+      import
+      type(c_ptr), value :: model
+      type(c_ptr), intent(inout) :: out_prior
+      integer(c_int32_t) :: exoflow_prior_of_model
+    end function exoflow_prior_of_model
+
+    function exoflow_prior_from_transform(transform, user_data, dim, out_prior) bind(c)
+      import
+      type(c_funptr), value :: transform
+      type(c_ptr), value :: user_data
+      integer(c_int64_t), value :: dim
+      type(c_ptr), intent(inout) :: out_prior
+      integer(c_int32_t) :: exoflow_prior_from_transform
+    end function exoflow_prior_from_transform
+
+    function exoflow_prior_join(prior, next, out_prior) bind(c)
+      import
+      type(c_ptr), value :: prior
+      type(c_ptr), value :: next
+      type(c_ptr), intent(inout) :: out_prior
+      integer(c_int32_t) :: exoflow_prior_join
+    end function exoflow_prior_join
+
+    function exoflow_prior_count(prior, out_count) bind(c)
+      import
+      type(c_ptr), value :: prior
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_prior_count
+    end function exoflow_prior_count
+
+    function exoflow_prior_bounds(prior, bounds, bounds_len) bind(c)
+      import
+      type(c_ptr), value :: prior
+      real(c_double), intent(inout) :: bounds(*)
+      integer(c_int64_t), value :: bounds_len
+      integer(c_int32_t) :: exoflow_prior_bounds
+    end function exoflow_prior_bounds
+
+    function exoflow_prior_sample(prior, seed, theta, theta_len) bind(c)
+      import
+      type(c_ptr), value :: prior
+      integer(c_int64_t), value :: seed
+      real(c_double), intent(inout) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      integer(c_int32_t) :: exoflow_prior_sample
+    end function exoflow_prior_sample
+
+    function exoflow_prior_copy(prior, out_prior) bind(c)
+      import
+      type(c_ptr), value :: prior
+      type(c_ptr), intent(inout) :: out_prior
+      integer(c_int32_t) :: exoflow_prior_copy
+    end function exoflow_prior_copy
+
+    subroutine exoflow_prior_free(prior) bind(c)
+      import
+      type(c_ptr), value :: prior
+    end subroutine exoflow_prior_free
+
     function exoflow_observation_new(y, sigma, len, out_observation) bind(c)
       import
       real(c_double), intent(in) :: y(*)
@@ -290,6 +408,16 @@ module exoflow_c
       integer(c_int32_t) :: exoflow_observation_load
     end function exoflow_observation_load
 
+    function exoflow_observation_with_inflation(observation, lower, upper, out_observation) &
+        bind(c)
+      import
+      type(c_ptr), value :: observation
+      real(c_double), value :: lower
+      real(c_double), value :: upper
+      type(c_ptr), intent(inout) :: out_observation
+      integer(c_int32_t) :: exoflow_observation_with_inflation
+    end function exoflow_observation_with_inflation
+
     function exoflow_observation_values(observation, values, values_len) bind(c)
       import
       type(c_ptr), value :: observation
@@ -315,6 +443,17 @@ module exoflow_c
       integer(c_int64_t), value :: ln_likelihood_len
       integer(c_int32_t) :: exoflow_observation_ln_likelihood
     end function exoflow_observation_ln_likelihood
+
+    function exoflow_observation_ln_likelihood_gradient(observation, y, y_len, gradient, &
+        gradient_len) bind(c)
+      import
+      type(c_ptr), value :: observation
+      real(c_double), intent(in) :: y(*)
+      integer(c_int64_t), value :: y_len
+      real(c_double), intent(inout) :: gradient(*)
+      integer(c_int64_t), value :: gradient_len
+      integer(c_int32_t) :: exoflow_observation_ln_likelihood_gradient
+    end function exoflow_observation_ln_likelihood_gradient
 
     function exoflow_observation_copy(observation, out_observation) bind(c)
       import
@@ -472,6 +611,43 @@ module exoflow_c
       integer(c_int64_t), intent(inout) :: out_len
       integer(c_int32_t) :: exoflow_posterior_report
     end function exoflow_posterior_report
+
+    function exoflow_posterior_bayes_factor(posterior, other, out_ln_factor, out_error, &
+        out_verdict) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      type(c_ptr), value :: other
+      real(c_double), intent(inout) :: out_ln_factor
+      real(c_double), intent(inout) :: out_error
+      integer(c_int32_t), intent(inout) :: out_verdict
+      integer(c_int32_t) :: exoflow_posterior_bayes_factor
+    end function exoflow_posterior_bayes_factor
+
+    function exoflow_posterior_comparison(posterior, other, prior_odds, buffer, buffer_len, &
+        out_len) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      type(c_ptr), value :: other
+      real(c_double), value :: prior_odds
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_posterior_comparison
+    end function exoflow_posterior_comparison
+
+    function exoflow_posterior_save(posterior, path) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      character(kind=c_char), intent(in) :: path(*)
+      integer(c_int32_t) :: exoflow_posterior_save
+    end function exoflow_posterior_save
+
+    function exoflow_posterior_load(path, out_posterior) bind(c)
+      import
+      character(kind=c_char), intent(in) :: path(*)
+      type(c_ptr), intent(inout) :: out_posterior
+      integer(c_int32_t) :: exoflow_posterior_load
+    end function exoflow_posterior_load
 
     function exoflow_posterior_copy(posterior, out_posterior) bind(c)
       import

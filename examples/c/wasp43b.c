@@ -43,12 +43,9 @@ int main(void) {
     check(exoflow_model_evaluate(model, theta, PARAMETERS, depths, BINS));
     check(exoflow_observation_ln_likelihood(dayside, depths, BINS, &ln_l, 1));
 
-    /* The vjp carries d ln L / d depth back to the parameters. These errors are symmetric. */
+    /* The vjp carries d ln L / d depth back to the parameters. */
     double cotangent[BINS], gradient[PARAMETERS];
-    for (int bin = 0; bin < BINS; ++bin) {
-        const double sigma = data[bin][SIGMA_PLUS];
-        cotangent[bin] = (data[bin][DEPTH] - depths[bin]) / (sigma * sigma);
-    }
+    check(exoflow_observation_ln_likelihood_gradient(dayside, depths, BINS, cotangent, BINS));
     check(exoflow_model_vjp(model, theta, PARAMETERS, cotangent, BINS, depths, BINS, gradient,
                             PARAMETERS));
 

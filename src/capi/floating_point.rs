@@ -1,8 +1,11 @@
 //! The host's floating-point environment, put aside for the length of a call.
 
+use std::cell::Cell;
+
 use libc::c_int;
 
 /// Room for any platform's `fenv_t`, which the `libc` crate does not declare.
+#[derive(Clone, Copy)]
 #[repr(C, align(16))]
 pub(super) struct HostEnvironment([u64; 16]);
 
@@ -14,6 +17,19 @@ unsafe extern "C" {
 
 /// `FE_TONEAREST` on every platform.
 const ROUND_TO_NEAREST: c_int = 0;
+
+thread_local! {
+    /// A copy of what this thread has put aside, if anything.
+    static HELD: Cell<Option<HostEnvironment>> = const { Cell::new(None) };
+}
+
+/// [`HostEnvironment::call_back`], for a callback that an earlier call stored in a handle.
+pub(super) fn call_back<T>(callback: impl FnOnce() -> T) -> T {
+    match HELD.get() {
+        Some(mut host) => host.call_back(callback),
+        None => callback(),
+    }
+}
 
 impl HostEnvironment {
     pub(super) fn held() -> Self {
@@ -27,9 +43,11 @@ impl HostEnvironment {
     fn hold(&mut self) {
         feholdexcept(self);
         fesetround(ROUND_TO_NEAREST);
+        HELD.set(Some(*self));
     }
 
     pub(super) fn restore(&self) {
+        HELD.set(None);
         // SAFETY: every environment was filled by `feholdexcept`.
         unsafe { fesetenv(self) };
     }

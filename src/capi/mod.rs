@@ -22,6 +22,8 @@ mod model;
 
 mod derivatives;
 
+mod prior;
+
 mod observation;
 
 mod posterior;

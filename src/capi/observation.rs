@@ -71,7 +71,8 @@ pub unsafe extern "C" fn exoflow_observation_correlated(
 }
 
 /// Reads the files of the config's `[[spectrum]]` tables. The values are depths, as fractions, in
-/// the order of the bins of a model from the same config. Since 0.1.
+/// the order of the bins of a model from the same config. `observation.error_inflation` acts as
+/// exoflow_observation_with_inflation does. Since 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn exoflow_observation_load(
     config: Option<&ConfigHandle>,
@@ -80,6 +81,24 @@ pub extern "C" fn exoflow_observation_load(
     let load =
         || Ok(Box::new(ObservationHandle(required("config", config)?.0.observation()?.into())));
     boundary(|| give("out_observation", out_observation, load))
+}
+
+/// Makes the same observation with an unknown factor on all of its error bars. The factor's prior is
+/// log-uniform from `lower` to `upper`, within 1e-6 to 1e6. It is integrated out of the likelihood,
+/// so it is no parameter: a retrieval's posterior has it as the column `error_inflation`.
+/// exoflow_flow_posterior refuses such an observation. Since 0.1.
+#[unsafe(no_mangle)]
+pub extern "C" fn exoflow_observation_with_inflation(
+    observation: Option<&ObservationHandle>,
+    lower: f64,
+    upper: f64,
+    out_observation: Option<&mut MaybeUninit<Box<ObservationHandle>>>,
+) -> Status {
+    let build = || {
+        let inflated = required("observation", observation)?.0.with_inflation(lower, upper)?;
+        Ok(Box::new(ObservationHandle(inflated.into())))
+    };
+    boundary(|| give("out_observation", out_observation, build))
 }
 
 /// Fills `values[observables][3]` with each measured value, its error below and its error above.
@@ -125,6 +144,28 @@ pub unsafe extern "C" fn exoflow_observation_ln_likelihood(
         let predictions = y.rows(observation.dim())?;
         let output = output.holding(predictions.nrows(), 1)?;
         output.fill(&observation.ln_likelihoods(predictions)?);
+        Ok(())
+    })
+}
+
+/// Fills `gradient[n][observables]` with d ln L / d y for each prediction in `y[n][observables]`.
+/// As the cotangent of a vector-Jacobian product, it gives the gradient of ln L by the parameters.
+/// It is 0 for what was not observed, and NaN throughout a row with a NaN. Since 0.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn exoflow_observation_ln_likelihood_gradient(
+    observation: Option<&ObservationHandle>,
+    y: *const f64,
+    y_len: i64,
+    gradient: *mut f64,
+    gradient_len: i64,
+) -> Status {
+    boundary(|| {
+        let ObservationHandle(observation) = required("observation", observation)?;
+        let y = unsafe { Input::new("y", y, y_len)? };
+        let gradient = unsafe { Output::new("gradient", gradient, gradient_len)? };
+        let predictions = y.rows(observation.dim())?;
+        let gradient = gradient.holding(predictions.nrows(), observation.dim())?;
+        gradient.fill(&observation.ln_likelihood_gradients(predictions)?);
         Ok(())
     })
 }

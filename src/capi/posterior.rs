@@ -6,12 +6,12 @@ use std::sync::Arc;
 use libc::c_char;
 
 use super::arguments::{
-    Input, Output, Text, as_index, as_str, give, give_copy, give_pair, give_text, quantity_at,
-    required,
+    Input, Output, Text, as_index, as_path, as_str, give, give_copy, give_pair, give_text,
+    quantity_at, required,
 };
 use super::boundary::{Status, boundary};
 use super::library::{EXOFLOW_COLUMNS, EXOFLOW_DERIVED, EXOFLOW_PARAMETERS};
-use crate::{Error, Posterior, Quantity, Result, Verdict};
+use crate::{Comparison, Error, Posterior, Quantity, Result, Verdict};
 
 /// A verdict: the model corrected the posterior, and it passed every check. Any other verdict,
 /// including those that later releases add, is a reason not to publish it as it is.
@@ -34,6 +34,25 @@ pub struct PosteriorHandle(pub(super) Arc<Posterior>);
 
 fn posterior_of(handle: Option<&PosteriorHandle>) -> Result<&Posterior> {
     Ok(&required("posterior", handle)?.0)
+}
+
+fn code_of(verdict: Verdict) -> i32 {
+    match verdict {
+        Verdict::Trusted => EXOFLOW_TRUSTED,
+        Verdict::Unverified => EXOFLOW_UNVERIFIED,
+        Verdict::NotConverged => EXOFLOW_NOT_CONVERGED,
+        Verdict::Misfit => EXOFLOW_MISFIT,
+        Verdict::OutOfRange => EXOFLOW_OUT_OF_RANGE,
+        Verdict::Incomplete => EXOFLOW_INCOMPLETE,
+    }
+}
+
+fn compare(
+    posterior: Option<&PosteriorHandle>,
+    other: Option<&PosteriorHandle>,
+    prior_odds: f64,
+) -> Result<Comparison> {
+    posterior_of(posterior)?.compare(&required("other", other)?.0, prior_odds)
 }
 
 fn group_of(posterior: Option<&PosteriorHandle>, group: i32) -> Result<&[Quantity]> {
@@ -204,7 +223,8 @@ pub unsafe extern "C" fn exoflow_posterior_resample(
 }
 
 /// Gives ln Z, the log of the prior's mean of the normalised likelihood, and its standard error.
-/// EXOFLOW_UNAVAILABLE if the posterior was drawn without a model. Since 0.1.
+/// EXOFLOW_UNAVAILABLE if the posterior was drawn without a model, or its retrieval ended too early.
+/// Since 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn exoflow_posterior_evidence(
     posterior: Option<&PosteriorHandle>,
@@ -220,7 +240,7 @@ pub extern "C" fn exoflow_posterior_evidence(
 /// Gives the ELBO, the mean log weight of the flow's own draws, and its standard error. It is a
 /// lower bound on ln Z that measures the flow: compare models by ln Z. It is -infinity if the
 /// model rejected one of those draws. EXOFLOW_UNAVAILABLE if the posterior was drawn without a
-/// model. Since 0.1.
+/// model, or by a retrieval that is not variational or ended too early. Since 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn exoflow_posterior_elbo(
     posterior: Option<&PosteriorHandle>,
@@ -257,17 +277,9 @@ pub extern "C" fn exoflow_posterior_verdict(
     posterior: Option<&PosteriorHandle>,
     out_verdict: Option<&mut MaybeUninit<i32>>,
 ) -> Status {
-    let code = || {
-        Ok(match posterior_of(posterior)?.verdict() {
-            Verdict::Trusted => EXOFLOW_TRUSTED,
-            Verdict::Unverified => EXOFLOW_UNVERIFIED,
-            Verdict::NotConverged => EXOFLOW_NOT_CONVERGED,
-            Verdict::Misfit => EXOFLOW_MISFIT,
-            Verdict::OutOfRange => EXOFLOW_OUT_OF_RANGE,
-            Verdict::Incomplete => EXOFLOW_INCOMPLETE,
-        })
-    };
-    boundary(|| give("out_verdict", out_verdict, code))
+    boundary(|| {
+        give("out_verdict", out_verdict, || Ok(code_of(posterior_of(posterior)?.verdict())))
+    })
 }
 
 /// Gives the verdict with its reason and any remedy, as one line of text. Since 0.1.
@@ -297,6 +309,67 @@ pub unsafe extern "C" fn exoflow_posterior_report(
         let report = posterior_of(posterior)?.to_string();
         unsafe { give_text(&report, buffer, buffer_len, out_len) }
     })
+}
+
+/// Compares the models of two posteriors. Gives the natural log of the Bayes factor, which is the
+/// ln Z of `posterior` less that of `other`, and its standard error. `out_verdict` is
+/// EXOFLOW_TRUSTED, or the first verdict that doubts its ln Z; EXOFLOW_MISFIT is no such doubt.
+/// Posteriors that are known to be of different measured values are refused. Since 0.1.
+#[unsafe(no_mangle)]
+pub extern "C" fn exoflow_posterior_bayes_factor(
+    posterior: Option<&PosteriorHandle>,
+    other: Option<&PosteriorHandle>,
+    out_ln_factor: Option<&mut MaybeUninit<f64>>,
+    out_error: Option<&mut MaybeUninit<f64>>,
+    out_verdict: Option<&mut MaybeUninit<i32>>,
+) -> Status {
+    boundary(|| {
+        give("out_verdict", out_verdict, || {
+            let comparison = compare(posterior, other, 1.0)?;
+            let factor = comparison.ln_bayes_factor();
+            let outputs = [out_ln_factor, out_error];
+            give_pair(["out_ln_factor", "out_error"], outputs, [factor.value, factor.error])?;
+            Ok(code_of(comparison.verdict()))
+        })
+    })
+}
+
+/// As exoflow_posterior_bayes_factor, but gives one line of text: the factor, the posterior odds,
+/// their strength on Jeffreys' scale, and any doubt. `prior_odds` is how much likelier the model of
+/// `posterior` was beforehand: 1 for no preference. Since 0.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn exoflow_posterior_comparison(
+    posterior: Option<&PosteriorHandle>,
+    other: Option<&PosteriorHandle>,
+    prior_odds: f64,
+    buffer: *mut c_char,
+    buffer_len: i64,
+    out_len: Option<&mut MaybeUninit<i64>>,
+) -> Status {
+    boundary(|| {
+        let words = compare(posterior, other, prior_odds)?.to_string();
+        unsafe { give_text(&words, buffer, buffer_len, out_len) }
+    })
+}
+
+/// Writes all of a posterior to a file. The file at `path` is replaced whole, or left as it was.
+/// Since 0.1.
+#[unsafe(no_mangle)]
+pub extern "C" fn exoflow_posterior_save(
+    posterior: Option<&PosteriorHandle>,
+    path: Text<'_>,
+) -> Status {
+    boundary(|| posterior_of(posterior)?.save(as_path("path", path)?))
+}
+
+/// Reads a file that exoflow_posterior_save wrote. A damaged one is EXOFLOW_INVALID_FILE. Since 0.1.
+#[unsafe(no_mangle)]
+pub extern "C" fn exoflow_posterior_load(
+    path: Text<'_>,
+    out_posterior: Option<&mut MaybeUninit<Box<PosteriorHandle>>>,
+) -> Status {
+    let load = || Ok(Box::new(PosteriorHandle(Posterior::load(as_path("path", path)?)?.into())));
+    boundary(|| give("out_posterior", out_posterior, load))
 }
 
 /// Makes a second handle to the same posterior, to be freed on its own. No data is copied.

@@ -16,7 +16,7 @@ use crate::formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
 use crate::inference::RetrievalOptions;
 use crate::interior::{Interior, InteriorSettings};
 use crate::numerics::Threads;
-use crate::problem::{Model, Observation};
+use crate::problem::{Inflation, Model, Observation};
 
 const MAX_BYTES: usize = 1 << 20;
 /// The keys whose values are paths or lists of them, each with its table or list of tables.
@@ -47,9 +47,31 @@ struct Schema {
     threads: Threads,
     model: Option<ModelKind>,
     spectrum: Vec<SpectrumSource>,
+    observation: ObservationOptions,
     retrieval: RetrievalOptions,
     network: Architecture,
     training: TrainingOptions,
+}
+
+/// The `[observation]` table, which concerns all of the `[[spectrum]]` tables together.
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct ObservationOptions {
+    /// The bounds of a fitted factor on every error bar.
+    error_inflation: Option<Vec<f64>>,
+}
+
+impl ObservationOptions {
+    fn inflation(&self) -> Result<Option<[f64; 2]>> {
+        let Some(given) = &self.error_inflation else { return Ok(None) };
+        match given[..] {
+            [lower, upper] if Inflation::accepts(lower, upper) => Ok(Some([lower, upper])),
+            _ => Err(Error::Config(format!(
+                "observation.error_inflation is {given:?}; give [lower, upper]: {}",
+                Inflation::REQUIREMENT
+            ))),
+        }
+    }
 }
 
 /// The rest of `[model]` is read once its kind is known. A tagged enum would do both at once, but
@@ -129,16 +151,21 @@ impl Config {
         Spectrum::read(&self.schema.spectrum)
     }
 
-    /// The depths of [`Self::spectrum`] with their errors, in the order of the model's bins.
+    /// The depths of [`Self::spectrum`] with their errors, in the order of the model's bins, and
+    /// with any inflation that `[observation]` asks for.
     pub fn observation(&self) -> Result<Observation> {
         let points = self.spectrum()?.points;
         let column = |of: fn(&Point) -> f64| points.iter().map(of).collect::<Vec<f64>>();
         let sigma_minus = column(|point| point.sigma_minus);
-        Observation::asymmetric(
+        let observation = Observation::asymmetric(
             &column(|point| point.depth),
             &sigma_minus,
             &column(|point| point.sigma_plus),
-        )
+        )?;
+        match self.schema.observation.inflation()? {
+            Some([lower, upper]) => observation.with_inflation(lower, upper),
+            None => Ok(observation),
+        }
     }
 
     fn merged(&self, toml: &str, folder: &Path) -> Result<Self> {
@@ -154,6 +181,7 @@ impl Config {
         merge(&mut table, changes);
 
         let schema: Schema = table.clone().try_into().map_err(|cause| explain(&cause))?;
+        schema.observation.inflation()?;
         schema.retrieval.check()?;
         schema.network.check()?;
         schema.training.check()?;
@@ -201,6 +229,7 @@ fn home_of(key: &str) -> Option<&'static str> {
         ("[model], for an interior", knows::<InteriorSettings>(key)),
         ("[model], for a transit or eclipse", knows::<AtmosphereSettings>(key)),
         ("[[spectrum]]", knows::<SpectrumSource>(key)),
+        ("[observation]", knows::<ObservationOptions>(key)),
         ("[retrieval]", knows::<RetrievalOptions>(key)),
         ("[network]", knows::<Architecture>(key)),
         ("[training]", knows::<TrainingOptions>(key)),

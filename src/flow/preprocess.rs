@@ -4,7 +4,7 @@ use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
 use crate::numerics::normal;
-use crate::problem::Prior;
+use crate::problem::Factors;
 
 /// The edges of the unit cube are moved in by this much, so that they map to finite values.
 const CUBE_MARGIN: f64 = f64::EPSILON;
@@ -27,7 +27,7 @@ pub struct Scaling {
 pub enum ParameterMap {
     /// To the prior's unit cube, and through the normal quantile function. The prior becomes a
     /// standard normal, and no draw can leave it.
-    Prior(Prior),
+    Prior(Factors),
     /// Each parameter on its own, with no bounds.
     Scaled(Vec<Scaling>),
 }
@@ -57,6 +57,10 @@ impl Scaling {
         if self.log { unscaled.exp() } else { unscaled }
     }
 
+    fn ln_slope_of_undoing(&self, scaled: f64) -> f64 {
+        self.sd.ln() + if self.log { self.mean + self.sd * scaled } else { 0.0 }
+    }
+
     pub(super) fn apply(&self, value: f64) -> f64 {
         (if self.log { value.ln() } else { value } - self.mean) / self.sd
     }
@@ -74,49 +78,42 @@ impl ParameterMap {
     pub(super) fn apply(&self, point: &mut [f64]) -> Option<f64> {
         match self {
             Self::Prior(prior) => {
+                let ln_prior = prior.ln_density(point);
                 prior.map_to_cube(point).then_some(())?;
                 for level in point.iter_mut() {
                     *level = normal::quantile(level.clamp(CUBE_MARGIN, 1.0 - CUBE_MARGIN));
                 }
+                Some(ln_prior - normal::ln_density(&*point))
             }
             Self::Scaled(scalings) => {
+                let mut ln_det = 0.0;
                 for (value, scaling) in point.iter_mut().zip(scalings) {
                     *value = scaling.accepts(*value).then(|| scaling.apply(*value))?;
+                    ln_det -= scaling.ln_slope_of_undoing(*value);
                 }
+                Some(ln_det)
             }
         }
-        Some(-self.ln_det_of_undoing(point))
     }
 
     /// Undoes [`Self::apply`], and returns the log-determinant of that.
     pub(super) fn undo(&self, point: &mut [f64]) -> f64 {
-        let ln_det = self.ln_det_of_undoing(point);
         match self {
             Self::Prior(prior) => {
+                let ln_normal = normal::ln_density(&*point);
                 for value in point.iter_mut() {
                     *value = normal::cdf(*value);
                 }
                 prior.map_from_cube(point);
+                ln_normal - prior.ln_density(point)
             }
             Self::Scaled(scalings) => {
+                let mut ln_det = 0.0;
                 for (value, scaling) in point.iter_mut().zip(scalings) {
+                    ln_det += scaling.ln_slope_of_undoing(*value);
                     *value = scaling.undo(*value);
                 }
-            }
-        }
-        ln_det
-    }
-
-    fn ln_det_of_undoing(&self, mapped: &[f64]) -> f64 {
-        match self {
-            Self::Prior(prior) => normal::ln_density(mapped) - prior.ln_density_inside(),
-            Self::Scaled(scalings) => {
-                let ln_slope = |(value, scaling): (&f64, &Scaling)| {
-                    let ln_unscaled =
-                        if scaling.log { scaling.mean + scaling.sd * value } else { 0.0 };
-                    scaling.sd.ln() + ln_unscaled
-                };
-                mapped.iter().zip(scalings).map(ln_slope).sum()
+                ln_det
             }
         }
     }

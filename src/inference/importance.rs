@@ -13,7 +13,7 @@ use crate::error::{Error, Result, ensure};
 use crate::flow::{Description, Flow, ParameterMap};
 use crate::numerics::{Threads, memory};
 use crate::posterior::{Estimate, Posterior, WeightSums};
-use crate::problem::{Model, Prior, list_names};
+use crate::problem::{Factors, Model, list_names};
 
 const PILOT_DRAWS: usize = 2048;
 const MIN_BATCH: usize = 1024;
@@ -74,6 +74,7 @@ pub(super) fn correct(
         model_calls: run.proposer.calls,
         verdict,
         remarks,
+        data_identity: Some(conditioning.observation.data_identity()),
     })
 }
 
@@ -214,7 +215,7 @@ fn gather(batches: Vec<Batch>, sums: &WeightSums, width: usize) -> Result<(Array
 }
 
 /// The flow's prior, once the model is known to be the kind that it was trained on.
-fn shared_prior<'a>(description: &'a Description, model: &dyn Model) -> Result<&'a Prior> {
+fn shared_prior<'a>(description: &'a Description, model: &dyn Model) -> Result<&'a Factors> {
     let quantities = model.quantities();
     for (what, of_flow, of_model) in [
         ("parameters", &description.parameters, &quantities.parameters),
@@ -233,7 +234,7 @@ fn shared_prior<'a>(description: &'a Description, model: &dyn Model) -> Result<&
         return Err(Error::Unavailable("this flow holds no prior; train it on the model".into()));
     };
     ensure!(
-        model.prior().ok().is_none_or(|own| own == *prior),
+        model.prior().ok().is_none_or(|own| own.factors() == Ok(prior)),
         Argument,
         "model has another prior than the flow was trained on; train a flow on this model"
     );

@@ -37,6 +37,12 @@ impl Flow {
         threads: Threads,
     ) -> Result<Posterior> {
         options.check()?;
+        ensure!(
+            !observation.likelihood().is_inflated(),
+            Argument,
+            "observation has an error inflation, and a trained flow is conditioned on known error \
+             bars; leave the inflation out, or run a retrieval"
+        );
         let conditioning = Conditioning::new(self.description(), observation)?;
         let mut posterior = match model {
             Some(model) => importance::correct(self, &conditioning, model, options, threads)?,
@@ -75,6 +81,7 @@ impl Flow {
             model_calls: 0,
             verdict,
             remarks,
+            data_identity: Some(conditioning.observation.data_identity()),
         })
     }
 }

@@ -9,7 +9,7 @@ use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::random::{self, Purpose, Stream};
 use crate::numerics::{Threads, memory, normal};
 use crate::posterior::WeightSums;
-use crate::problem::{Model, Prior, Rejection};
+use crate::problem::{Factors, Model, Rejection};
 
 /// Each job has its own random stream, so this number is part of what a seed means.
 const DRAWS_PER_JOB: usize = 256;
@@ -80,7 +80,7 @@ impl Batch {
 
 pub(super) struct Proposer<'a> {
     pub flow: &'a Flow,
-    pub prior: &'a Prior,
+    pub prior: &'a Factors,
     pub model: &'a dyn Model,
     pub conditioning: &'a Conditioning<'a>,
     pub seed: u64,
@@ -169,9 +169,11 @@ impl Proposer<'_> {
         samples.slice_mut(s![.., dim..]).assign(&evaluation.derived);
         y.assign(&evaluation.y);
 
-        let ln_prior = self.prior.ln_density_inside();
-        for ((score, y), ln_det) in scores.iter_mut().zip(evaluation.y.rows()).zip(theta.ln_dets) {
-            let ln_target = observation.ln_likelihood(y) + ln_prior + ln_det;
+        let mut point = vec![0.0; dim];
+        for (row, score) in scores.iter_mut().enumerate() {
+            theta.points.row(row).assign_to(&mut point[..]);
+            let ln_prior = self.prior.ln_density(&point);
+            let ln_target = observation.ln_likelihood(y.row(row)) + ln_prior + theta.ln_dets[row];
             score.ln_weight += ln_target;
             score.ln_defence_weight += ln_target;
             score.ln_flow_weight = score.ln_flow_weight.map(|ln_weight| ln_weight + ln_target);

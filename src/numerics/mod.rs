@@ -3,6 +3,7 @@
 pub(crate) mod cash_karp;
 pub(crate) mod dual;
 pub(crate) mod exponential_integral;
+pub(crate) mod hermite;
 pub(crate) mod lanes;
 pub(crate) mod matrix;
 pub(crate) mod memory;

@@ -1,5 +1,7 @@
 //! Weighted samples, with the evidence and a verdict. Every engine returns this one type.
 
+mod comparison;
+mod file;
 mod report;
 mod verdict;
 mod weights;
@@ -13,6 +15,7 @@ use crate::numerics::memory;
 use crate::numerics::random::{self, Purpose};
 use crate::problem::{Quantity, list_names};
 
+pub use comparison::{Comparison, Strength};
 pub use verdict::Verdict;
 pub use weights::Estimate;
 pub(crate) use weights::{WeightSums, systematic_picks};
@@ -32,6 +35,8 @@ pub struct Posterior {
     pub(crate) verdict: Verdict,
     /// The reason for the verdict, and then anything else that the user should know.
     pub(crate) remarks: Vec<String>,
+    /// A fingerprint of the measured values, unless the host kept them and told only ln L.
+    pub(crate) data_identity: Option<u64>,
 }
 
 impl Posterior {
@@ -72,12 +77,16 @@ impl Posterior {
 
     /// ln Z, the log of the prior's mean of the normalised likelihood.
     pub fn evidence(&self) -> Result<Estimate> {
-        self.evidence.ok_or_else(|| needs_model("ln Z"))
+        let cause = "the retrieval ended before it could estimate it; let it finish, or raise \
+                     retrieval.max_model_calls";
+        self.evidence.ok_or_else(|| self.missing("ln Z", cause))
     }
 
     /// The mean log weight of the flow's own draws, a lower bound on ln Z.
     pub fn elbo(&self) -> Result<Estimate> {
-        self.elbo.ok_or_else(|| needs_model("the ELBO"))
+        let cause = "only a retrieval that finishes with retrieval.method = \"variational\" has one; \
+                     compare models by ln Z";
+        self.elbo.ok_or_else(|| self.missing("the ELBO", cause))
     }
 
     /// How many points the model evaluated.
@@ -156,6 +165,14 @@ impl Posterior {
         Ok(())
     }
 
+    fn missing(&self, what: &str, cause_in_a_retrieval: &str) -> Error {
+        Error::Unavailable(if self.model_calls == 0 {
+            format!("{what} needs the model; draw the posterior again with one")
+        } else {
+            format!("{what} is missing: {cause_in_a_retrieval}")
+        })
+    }
+
     fn values(&self, column: usize) -> Result<ArrayView1<'_, f64>> {
         let count = self.columns.len();
         ensure!(column < count, Argument, "column is {column}; it must be from 0 to {}", count - 1);
@@ -163,16 +180,12 @@ impl Posterior {
     }
 }
 
-fn needs_model(what: &str) -> Error {
-    Error::Unavailable(format!("{what} needs the model; draw the posterior again with one"))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     /// A grid on [0, 1] with the density 2 x.
-    fn ramp() -> Posterior {
+    pub(super) fn ramp() -> Posterior {
         let count = 1000;
         let samples = Array2::from_shape_fn((count, 1), |(row, _)| {
             ((row * 7 % count) as f64 + 0.5) / count as f64
@@ -188,6 +201,7 @@ mod tests {
             model_calls: 0,
             verdict: Verdict::Unverified,
             remarks: Vec::new(),
+            data_identity: None,
         }
     }
 

@@ -1,10 +1,12 @@
 //! Importance weights, and what they say of the evidence.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::Result;
 use crate::numerics::memory;
 
 /// A Monte Carlo estimate.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Estimate {
     /// The estimate itself.
     pub value: f64,

@@ -1,19 +1,40 @@
 //! The likelihood as a function of chi squared.
 
-/// All that an engine needs to know of the errors, once the residuals are whitened.
+use std::sync::Arc;
+
+use super::inflation::Inflation;
+use crate::numerics::random::Stream;
+
+/// All that an engine needs to know of the errors, once the residuals are whitened. A fitted
+/// inflation is integrated out, so chi squared is always that of the error bars as given.
 #[derive(Debug, Clone)]
 pub(crate) struct Likelihood {
     pub(super) ln_peak: f64,
+    pub(super) inflation: Option<Arc<Inflation>>,
 }
 
 impl Likelihood {
     /// The normalised ln L. It falls as chi squared rises, to minus infinity at infinity.
+    #[inline]
     pub(crate) fn ln_l(&self, chi_squared: f64) -> f64 {
-        self.ln_peak - 0.5 * chi_squared
+        match &self.inflation {
+            Some(inflation) => self.ln_peak + inflation.ln_l(chi_squared).value,
+            None => self.ln_peak - 0.5 * chi_squared,
+        }
     }
 
-    /// -2 d(ln L) / d(chi^2): one over the square of the factor on the error bars.
-    pub(crate) fn precision(&self, _chi_squared: f64) -> f64 {
-        1.0
+    /// -2 d(ln L) / d(chi^2): the mean of one over the square of the factor on the error bars.
+    #[inline]
+    pub(crate) fn precision(&self, chi_squared: f64) -> f64 {
+        self.inflation.as_ref().map_or(1.0, |inflation| -2.0 * inflation.ln_l(chi_squared).slope)
+    }
+
+    pub(crate) fn is_inflated(&self) -> bool {
+        self.inflation.is_some()
+    }
+
+    /// Draws the factor on the error bars, if it is fitted, from its posterior at this chi squared.
+    pub(crate) fn draw_inflation(&self, chi_squared: f64, stream: &mut Stream) -> Option<f64> {
+        self.inflation.as_ref().map(|inflation| inflation.draw(chi_squared, stream))
     }
 }

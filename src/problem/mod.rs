@@ -1,7 +1,10 @@
 //! What a retrieval is asked: a [`Model`], its [`Prior`] and an [`Observation`].
 
 mod batch;
+mod correlation;
 mod derivatives;
+mod identity;
+mod inflation;
 mod likelihood;
 mod model;
 mod observation;
@@ -9,10 +12,11 @@ mod prior;
 mod quantity;
 
 pub use derivatives::Differentiable;
+pub(crate) use inflation::Inflation;
 pub(crate) use likelihood::Likelihood;
 pub use model::{Evaluation, Model, ModelQuantities, Rejection};
 pub(crate) use observation::Measurement;
 pub use observation::Observation;
-pub use prior::{Factor, Prior};
+pub use prior::{Factor, Factors, Prior};
 pub use quantity::Quantity;
 pub(crate) use quantity::list_names;

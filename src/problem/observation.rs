@@ -1,10 +1,14 @@
 //! Measurements, and their likelihood.
 
-use nalgebra::{DMatrix, DVector};
-use ndarray::{ArrayView1, ArrayView2};
+use std::sync::Arc;
 
-use super::Likelihood;
-use crate::error::{Error, Result, ensure, ensure_shape};
+use nalgebra::{DMatrix, DVector};
+use ndarray::{Array2, ArrayView1, ArrayView2, aview1};
+
+use super::identity::Identity;
+use super::inflation::Inflation;
+use super::{Likelihood, correlation};
+use crate::error::{Result, ensure, ensure_shape};
 use crate::numerics::memory;
 use crate::numerics::normal::HALF_LN_TWO_PI;
 
@@ -12,18 +16,18 @@ use crate::numerics::normal::HALF_LN_TWO_PI;
 const MAX_LEN: usize = 10_000_000;
 /// Factoring a larger covariance would take minutes.
 const MAX_CORRELATED_LEN: usize = 10_000;
-/// How far a covariance may be from symmetric, as a correlation: single-precision rounding.
-const SYMMETRY_TOLERANCE: f64 = 1e-6;
 
 /// Measured values with Gaussian errors. An infinite error means "not observed", and the value
-/// beside it is then ignored.
+/// beside it is then ignored. A clone shares its data.
 #[derive(Debug, Clone)]
 pub struct Observation {
     len: usize,
-    measurements: Vec<Measurement>,
+    measurements: Arc<Vec<Measurement>>,
     /// The Cholesky factor of the measurements' correlation matrix.
-    correlation_factor: Option<DMatrix<f64>>,
-    ln_peak_likelihood: f64,
+    correlation_factor: Option<Arc<DMatrix<f64>>>,
+    /// Of the covariances as they were given, which are not kept.
+    correlation_identity: Identity,
+    likelihood: Likelihood,
 }
 
 /// One observed value.
@@ -39,8 +43,11 @@ pub(crate) struct Measurement {
 impl Measurement {
     /// How many error bars a prediction lies above the measurement.
     pub(crate) fn residual(&self, predicted: f64) -> f64 {
-        let excess = predicted - self.value;
-        excess / if excess > 0.0 { self.sigma_plus } else { self.sigma_minus }
+        (predicted - self.value) / self.sigma_towards(predicted)
+    }
+
+    fn sigma_towards(&self, predicted: f64) -> f64 {
+        if predicted > self.value { self.sigma_plus } else { self.sigma_minus }
     }
 
     /// The mean and standard deviation of the likelihood, as a density of the true value.
@@ -84,19 +91,28 @@ impl Observation {
         let sigma = memory::collected(covariance.diag().iter().map(|v| v.sqrt()), "sigma")?;
         let mut observation = Self::new(y, &sigma)?;
 
-        let correlation = correlation_of(&observation.measurements, covariance)?;
-        if !correlation.is_identity(0.0) {
-            let cholesky = correlation.cholesky().ok_or_else(|| {
-                Error::Argument(
-                    "covariance is not positive definite; check that its correlations are \
-                     consistent and below 1 in size"
-                        .into(),
-                )
-            })?;
-            observation.ln_peak_likelihood -= 0.5 * cholesky.ln_determinant();
-            observation.correlation_factor = Some(cholesky.unpack());
+        let rows: Vec<usize> = observation.measurements.iter().map(|each| each.index).collect();
+        let pairs = || rows.iter().flat_map(|&i| rows.iter().map(move |&j| [i, j]));
+        if pairs().any(|[i, j]| i != j && covariance[[i, j]] != 0.0) {
+            let factor = correlation::factor(covariance, &rows)?;
+            observation.likelihood.ln_peak -= correlation::ln_determinant(&factor);
+            observation.correlation_factor = Some(Arc::new(factor));
+            observation.correlation_identity =
+                Identity::EMPTY.with_values(pairs().map(|pair| covariance[pair]));
         }
         Ok(observation)
+    }
+
+    /// The same measurements, with an unknown factor on all of their error bars. Its prior is
+    /// log-uniform from `lower` to `upper`, and replaces any earlier one.
+    ///
+    /// The factor is integrated out of the likelihood, so it is no parameter of a retrieval. The
+    /// posterior has it as the column `error_inflation`.
+    pub fn with_inflation(&self, lower: f64, upper: f64) -> Result<Self> {
+        let mut inflated = self.clone();
+        let inflation = Inflation::new(self.measurements.len(), lower, upper)?;
+        inflated.likelihood.inflation = Some(Arc::new(inflation));
+        Ok(inflated)
     }
 
     fn independent(y: &[f64], sides: [(&str, &[f64]); 2]) -> Result<Self> {
@@ -112,7 +128,7 @@ impl Observation {
 
         let mut measurements = Vec::new();
         memory::reserve(&mut measurements, len, "the observation")?;
-        let mut ln_peak_likelihood = 0.0;
+        let mut ln_peak = 0.0;
         for (index, &value) in y.iter().enumerate() {
             let [sigma_minus, sigma_plus] = sides.map(|(_, sigmas)| sigmas[index]);
             ensure!(
@@ -135,11 +151,17 @@ impl Observation {
                      larger one",
                     sigma_minus.min(sigma_plus)
                 );
-                ln_peak_likelihood -= sigma_minus.midpoint(sigma_plus).ln() + HALF_LN_TWO_PI;
+                ln_peak -= sigma_minus.midpoint(sigma_plus).ln() + HALF_LN_TWO_PI;
                 measurements.push(Measurement { index, value, sigma_minus, sigma_plus });
             }
         }
-        Ok(Self { len, measurements, correlation_factor: None, ln_peak_likelihood })
+        Ok(Self {
+            len,
+            measurements: Arc::new(measurements),
+            correlation_factor: None,
+            correlation_identity: Identity::EMPTY,
+            likelihood: Likelihood { ln_peak, inflation: None },
+        })
     }
 
     /// The number of observables, observed or not.
@@ -151,7 +173,7 @@ impl Observation {
     pub fn values(&self) -> Result<Vec<[f64; 3]>> {
         let unobserved = [f64::NAN, f64::INFINITY, f64::INFINITY];
         let mut values = memory::filled(self.len, unobserved, "the observation")?;
-        for measured in &self.measurements {
+        for measured in self.measurements() {
             values[measured.index] = [measured.value, measured.sigma_minus, measured.sigma_plus];
         }
         Ok(values)
@@ -163,17 +185,68 @@ impl Observation {
         memory::collected(y.outer_iter().map(|row| self.ln_likelihood(row)), "likelihoods")
     }
 
+    /// d(ln L) / dy for each row of predictions: the cotangent for a vector-Jacobian product. It is
+    /// 0 for what was not observed, and NaN throughout a row with a NaN.
+    pub fn ln_likelihood_gradients(&self, y: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
+        ensure_shape("y", y.dim(), (y.nrows(), self.len))?;
+        let mut gradients = memory::zeros(y.nrows(), self.len, "gradients")?;
+        for (mut gradient, y) in gradients.outer_iter_mut().zip(y.outer_iter()) {
+            gradient.assign(&aview1(&self.ln_likelihood_gradient(y)?));
+        }
+        Ok(gradients)
+    }
+
     pub(crate) fn likelihood(&self) -> Likelihood {
-        Likelihood { ln_peak: self.ln_peak_likelihood }
+        self.likelihood.clone()
     }
 
     pub(crate) fn ln_likelihood(&self, y: ArrayView1<'_, f64>) -> f64 {
-        self.ln_peak_likelihood - 0.5 * self.chi_squared(y)
+        self.likelihood.ln_l(self.chi_squared(y))
+    }
+
+    pub(crate) fn ln_likelihood_gradient(&self, y: ArrayView1<'_, f64>) -> Result<Vec<f64>> {
+        let precision = self.likelihood.precision(self.chi_squared(y));
+        let mut gradient = self.half_chi_squared_gradient(y)?;
+        gradient.iter_mut().for_each(|slope| *slope *= -precision);
+        Ok(gradient)
+    }
+
+    /// d(chi^2 / 2) / dy, which knows nothing of an inflation. It is NaN for a rejected point.
+    pub(crate) fn half_chi_squared_gradient(&self, y: ArrayView1<'_, f64>) -> Result<Vec<f64>> {
+        if is_rejected(y) {
+            return memory::filled(self.len, f64::NAN, "a gradient");
+        }
+        let mut pulls = self.whitened_residuals(y);
+        if let Some(factor) = &self.correlation_factor {
+            factor.tr_solve_lower_triangular_unchecked_mut(&mut pulls);
+        }
+        let mut gradient = memory::filled(self.len, 0.0, "a gradient")?;
+        for (measured, pull) in self.measurements.iter().zip(&pulls) {
+            gradient[measured.index] = pull / measured.sigma_towards(y[measured.index]);
+        }
+        Ok(gradient)
+    }
+
+    /// Turns the slopes of `y`, as `[observable][axis]`, into those of [`Self::whitened_residuals`],
+    /// as `[measurement][axis]`.
+    pub(crate) fn residual_jacobian(
+        &self,
+        y: ArrayView1<'_, f64>,
+        y_jacobian: ArrayView2<'_, f64>,
+    ) -> Result<Array2<f64>> {
+        let mut jacobian =
+            memory::zeros(self.measurements.len(), y_jacobian.ncols(), "a Jacobian")?;
+        for (mut column, slopes) in jacobian.columns_mut().into_iter().zip(y_jacobian.columns()) {
+            let whitened =
+                self.whitened(|each| slopes[each.index] / each.sigma_towards(y[each.index]));
+            column.assign(&aview1(whitened.as_slice()));
+        }
+        Ok(jacobian)
     }
 
     /// Infinite for a rejected point, and for no other.
     pub(crate) fn chi_squared(&self, y: ArrayView1<'_, f64>) -> f64 {
-        if y.iter().any(|value| value.is_nan()) {
+        if is_rejected(y) {
             return f64::INFINITY;
         }
         // `min` also replaces the NaN that an overflow can leave.
@@ -182,19 +255,40 @@ impl Observation {
 
     /// One for each measurement, with the correlations taken out.
     pub(crate) fn whitened_residuals(&self, y: ArrayView1<'_, f64>) -> DVector<f64> {
-        let residuals =
-            self.measurements.iter().map(|measured| measured.residual(y[measured.index]));
-        let mut residuals = DVector::from_iterator(self.measurements.len(), residuals);
+        self.whitened(|measured| measured.residual(y[measured.index]))
+    }
+
+    fn whitened(&self, in_sigmas: impl Fn(&Measurement) -> f64) -> DVector<f64> {
+        let values = self.measurements.iter().map(in_sigmas);
+        let mut values = DVector::from_iterator(self.measurements.len(), values);
         if let Some(factor) = &self.correlation_factor {
-            factor.solve_lower_triangular_unchecked_mut(&mut residuals);
+            factor.solve_lower_triangular_unchecked_mut(&mut values);
         }
-        residuals
+        values
+    }
+
+    /// A number that changes with the values, the errors and the inflation, and not with the
+    /// processor.
+    pub(crate) fn identity(&self) -> u64 {
+        let measurements = self.measurements.iter().flat_map(|measured| {
+            [measured.index as f64, measured.value, measured.sigma_minus, measured.sigma_plus]
+        });
+        let inflation = self.likelihood.inflation.iter().flat_map(|inflation| inflation.bounds());
+        let values = [self.len as f64].into_iter().chain(measurements).chain(inflation);
+        self.correlation_identity.with_values(values).0
+    }
+
+    /// The same for the measured values alone, since a Bayes factor may compare two accounts of
+    /// their errors. It is blind to the difference between a host's single and double precision.
+    pub(crate) fn data_identity(&self) -> u64 {
+        let values = self.measurements.iter().map(|measured| f64::from(measured.value as f32));
+        Identity::EMPTY.with_values(values).0
     }
 
     /// A copy for [`Self::chi_squared`] alone: its normalisation is left as it was.
     pub(crate) fn with_relative_errors_of_at_least(&self, least: f64) -> Self {
         let mut widened = self.clone();
-        for measured in &mut widened.measurements {
+        for measured in Arc::make_mut(&mut widened.measurements) {
             let floor = least * measured.value.abs();
             measured.sigma_minus = measured.sigma_minus.max(floor);
             measured.sigma_plus = measured.sigma_plus.max(floor);
@@ -231,28 +325,8 @@ fn check_sigmas(name: &str, sigmas: &[f64], len: usize) -> Result<()> {
     Ok(())
 }
 
-fn correlation_of(
-    measurements: &[Measurement],
-    covariance: ArrayView2<'_, f64>,
-) -> Result<DMatrix<f64>> {
-    let len = measurements.len();
-    let mut values = memory::filled(len * len, 1.0, "the covariance")?;
-    for (row, first) in measurements.iter().enumerate() {
-        for (column, second) in measurements[..row].iter().enumerate() {
-            let (i, j) = (first.index, second.index);
-            let (below, above) = (covariance[[i, j]], covariance[[j, i]]);
-            let scale = first.sigma_plus * second.sigma_plus;
-            ensure!(
-                (below - above).abs() <= SYMMETRY_TOLERANCE * scale,
-                Argument,
-                "covariance[{i}][{j}] is {below:?} and covariance[{j}][{i}] is {above:?}; the \
-                 matrix must be finite and symmetric"
-            );
-            values[row * len + column] = below.midpoint(above) / scale;
-            values[column * len + row] = values[row * len + column];
-        }
-    }
-    Ok(DMatrix::from_vec(len, len, values))
+fn is_rejected(y: ArrayView1<'_, f64>) -> bool {
+    y.iter().any(|value| value.is_nan())
 }
 
 #[cfg(test)]
@@ -289,6 +363,61 @@ mod tests {
             observation.unwrap().ln_likelihoods(array![[2.0, f64::INFINITY, 1.5]].view()).unwrap()
                 [0];
         assert!((got - expected).abs() < 1e-12);
+    }
+
+    fn every_kind() -> [Observation; 4] {
+        let (y, unseen) = ([1.0, 0.0, 2.0], f64::INFINITY);
+        let covariance = array![[4.0, 0.0, 0.6], [0.0, unseen, 0.0], [0.6, 0.0, 0.25]];
+        let correlated = Observation::correlated(&y, covariance.view()).unwrap();
+        [
+            Observation::new(&y, &[2.0, unseen, 0.5]).unwrap(),
+            Observation::asymmetric(&y, &[2.0, unseen, 0.3], &[0.7, unseen, 0.5]).unwrap(),
+            correlated.with_inflation(0.5, 4.0).unwrap(),
+            correlated,
+        ]
+    }
+
+    #[test]
+    fn slopes_match_finite_differences() {
+        const STEP: f64 = 1e-6;
+        let (y, direction) = (array![3.0, 7.0, 0.5], array![0.4, 9.0, -1.3]);
+        let (below, above) = (&y - STEP * &direction, &y + STEP * &direction);
+        for observation in every_kind() {
+            let gradient = observation.ln_likelihood_gradient(y.view()).unwrap();
+            let rise =
+                observation.ln_likelihood(above.view()) - observation.ln_likelihood(below.view());
+            assert!((aview1(&gradient).dot(&direction) - rise / (2.0 * STEP)).abs() < 1e-6);
+
+            let slopes = direction.view().insert_axis(ndarray::Axis(1));
+            let jacobian = observation.residual_jacobian(y.view(), slopes).unwrap();
+            let rises = observation.whitened_residuals(above.view())
+                - observation.whitened_residuals(below.view());
+            for row in 0..2 {
+                assert!((jacobian[[row, 0]] - rises[row] / (2.0 * STEP)).abs() < 1e-6);
+            }
+        }
+    }
+
+    #[test]
+    fn an_inflated_likelihood_is_the_mean_over_wider_errors() {
+        const NODES: u32 = 2000;
+        let predicted = array![3.0, -0.5];
+        let with_factor =
+            |s: f64| Observation::asymmetric(&[1.0, 2.0], &[s, 0.3 * s], &[2.0 * s, s]).unwrap();
+        let factors = (0..NODES).map(|node| 8_f64.powf((f64::from(node) + 0.5) / f64::from(NODES)));
+        let sum: f64 = factors.map(|s| with_factor(s).ln_likelihood(predicted.view()).exp()).sum();
+        let inflated = with_factor(1.0).with_inflation(1.0, 8.0).unwrap();
+        let ln_mean = (sum / f64::from(NODES)).ln();
+        assert!((inflated.ln_likelihood(predicted.view()) - ln_mean).abs() < 1e-6);
+    }
+
+    #[test]
+    fn errors_change_the_identity_and_not_that_of_the_data() {
+        let identities = every_kind().map(|observation| observation.identity());
+        assert_eq!(std::collections::BTreeSet::from(identities).len(), identities.len());
+        let bare = Observation::new(&[1.0, 2.0], &[1.0; 2]).unwrap().data_identity();
+        assert_eq!(every_kind().map(|observation| observation.data_identity()), [bare; 4]);
+        assert_ne!(Observation::new(&[1.0, 2.001], &[1.0; 2]).unwrap().data_identity(), bare);
     }
 
     #[test]

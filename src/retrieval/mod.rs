@@ -65,7 +65,7 @@ impl Retrieval {
             }
             let mut theta = request.cube.clone();
             for mut point in theta.rows_mut() {
-                self.prior.map_from_cube(point.as_slice_mut().unwrap());
+                self.prior.map_from_cube(point.as_slice_mut().unwrap())?;
             }
             let y = model.evaluate(theta.view(), self.task.threads)?.y;
             for (cube, y) in request.cube.rows().into_iter().zip(y.rows()) {
@@ -83,7 +83,7 @@ impl Retrieval {
         let mut samples = Array2::zeros((outcome.draws.len(), self.task.dim));
         for (mut sample, (row, _)) in samples.rows_mut().into_iter().zip(&outcome.draws) {
             let mut point = self.calls.cube(*row).to_vec();
-            self.prior.map_from_cube(&mut point);
+            self.prior.map_from_cube(&mut point)?;
             sample.assign(&aview1(&point));
         }
         Ok(Posterior {
@@ -97,6 +97,7 @@ impl Retrieval {
             model_calls: self.calls.len(),
             verdict: outcome.verdict,
             remarks: outcome.remarks,
+            data_identity: Some(self.observation.data_identity()),
         })
     }
 }

@@ -67,3 +67,19 @@ fn the_documented_defaults_are_the_defaults() {
     assert_eq!(documented.retrieval(), plain.retrieval());
     assert_eq!(documented.model().unwrap().settings(), plain.model().unwrap().settings());
 }
+
+#[test]
+fn an_error_inflation_reaches_the_observation() {
+    let mut config = Config::load("examples/wasp43b.toml").unwrap();
+    let expected = config.observation().unwrap().with_inflation(1.0, 5.0).unwrap();
+    for bad in ["[5, 1]", "[0, 1]", "[1, 2, 3]"] {
+        let error = config.update(&format!("observation.error_inflation = {bad}")).unwrap_err();
+        assert!(error.to_string().starts_with("observation.error_inflation is ["), "{error}");
+    }
+    config.update("observation.error_inflation = [1, 5]").unwrap();
+    let y = ndarray::Array2::zeros((1, expected.dim()));
+    assert_eq!(
+        config.observation().unwrap().ln_likelihoods(y.view()),
+        expected.ln_likelihoods(y.view())
+    );
+}

@@ -9,4 +9,5 @@ mod config;
 mod flow;
 mod interior;
 mod posterior;
+mod posterior_file;
 mod weight_file;

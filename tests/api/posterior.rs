@@ -2,8 +2,8 @@ use std::ops::ControlFlow;
 
 use exoflow::interior::{Interior, InteriorSettings};
 use exoflow::{
-    Config, Error, Estimate, Factor, Model, ModelQuantities, Observation, Prior, Quantity,
-    Rejection, RetrievalOptions, Threads, Verdict,
+    Config, Error, Estimate, Flow, Model, ModelQuantities, Observation, Prior, Quantity, Rejection,
+    RetrievalOptions, Threads, Verdict,
 };
 use ndarray::{Array2, array};
 
@@ -167,8 +167,22 @@ fn one_seed_gives_one_posterior_at_any_thread_count() {
     }
 }
 
-/// y = (a + b, a + 2 b) on [1, 3]^2. It rejects every point with a above 2.
-struct HalfLinear(ModelQuantities);
+/// y = (a + b, a + 2 b). It rejects every point with a above 2.
+struct HalfLinear(ModelQuantities, Prior);
+
+impl HalfLinear {
+    fn new(prior: Prior) -> Self {
+        let named = |names: [&str; 2]| names.map(|name| Quantity::new(name, "")).to_vec();
+        let (parameters, observables) = (named(["a", "b"]), named(["u", "v"]));
+        Self(ModelQuantities { parameters, observables, ..Default::default() }, prior)
+    }
+
+    fn untrained_flow(&self) -> exoflow::Result<Flow> {
+        let config =
+            Config::parse("training = { simulations = 50, epochs = 1, learning_rate = 1e-9 }");
+        config?.trainer().train_on_model(self, |_| ControlFlow::Continue(()))
+    }
+}
 
 impl Model for HalfLinear {
     fn quantities(&self) -> &ModelQuantities {
@@ -181,21 +195,14 @@ impl Model for HalfLinear {
     }
 
     fn prior(&self) -> exoflow::Result<Prior> {
-        Prior::new((0..2).map(|index| Factor::Uniform { index, lower: 1.0, upper: 3.0 }).collect())
+        Ok(self.1.clone())
     }
 }
 
 #[test]
 fn a_useless_flow_costs_calls_and_not_correctness() {
-    let named = |names: [&str; 2]| names.map(|name| Quantity::new(name, "")).to_vec();
-    let model = HalfLinear(ModelQuantities {
-        parameters: named(["a", "b"]),
-        observables: named(["u", "v"]),
-        ..Default::default()
-    });
-    let config =
-        Config::parse("training = { simulations = 50, epochs = 1, learning_rate = 1e-9 }").unwrap();
-    let untrained = config.trainer().train_on_model(&model, |_| ControlFlow::Continue(())).unwrap();
+    let model = HalfLinear::new(Prior::uniform(&[1.0; 2], &[3.0; 2]).unwrap());
+    let untrained = model.untrained_flow().unwrap();
 
     // The truth lies on the edge of what is rejected, and the map's determinant is 1.
     let observation =
@@ -213,4 +220,46 @@ fn a_useless_flow_costs_calls_and_not_correctness() {
     assert_eq!(starved.verdict(), Verdict::NotConverged);
     let mismatched = untrained.posterior(&observation, Some(&*MODEL), &few_calls, Threads::ONE);
     assert!(mismatched.unwrap_err().to_string().contains("the flow has a, b"));
+}
+
+#[test]
+fn a_flow_weighs_by_a_prior_that_is_not_flat() {
+    let gaussian = Prior::gaussian(&[3.0], &[0.3]).unwrap();
+    let model =
+        HalfLinear::new(Prior::log_uniform(&[0.1], &[2.0]).unwrap().join(&gaussian).unwrap());
+    let flow = Flow::from_bytes(&model.untrained_flow().unwrap().to_bytes().unwrap()).unwrap();
+    let observation = Observation::new(&[4.6, 8.0], &[0.2, 0.3]).unwrap();
+    let posterior =
+        flow.posterior(&observation, Some(&model), &to_ess(30_000), Threads::ONE).unwrap();
+
+    // By the midpoint rule on a grid of 3000 by 3000.
+    let exact = Estimate { value: -2.024_69, error: 0.0 };
+    assert!(tension(posterior.evidence().unwrap(), exact) < 3.0, "{posterior}");
+}
+
+#[test]
+fn a_flow_refuses_a_transform_and_an_inflation_by_name() {
+    let own = Prior::from_transform(2, |cube, theta| {
+        theta.copy_from_slice(cube);
+        Ok(())
+    });
+    let refusal = HalfLinear::new(own.unwrap()).untrained_flow().err().unwrap();
+    assert!(refusal.to_string().contains("transform of the host's own"));
+
+    let inflated = k2_111b().with_inflation(1.0, 3.0).unwrap();
+    let refusal = FLOW.posterior(&inflated, Some(&*MODEL), &to_ess(1), Threads::ONE).unwrap_err();
+    assert!(refusal.to_string().contains("error inflation"));
+}
+
+#[test]
+fn a_bayes_factor_needs_the_same_values() {
+    let posterior = corrected(&k2_111b(), &to_ess(1));
+    let wider = Observation::new(&K2_111B, &K2_111B_SIGMA.map(|sigma| 1.5 * sigma)).unwrap();
+    let wider = corrected(&wider, &to_ess(1));
+    let gain = posterior.evidence().unwrap().value - wider.evidence().unwrap().value;
+    assert_eq!(posterior.compare(&wider, 1.0).unwrap().ln_bayes_factor().value, gain);
+
+    let other = Observation::new(&[5.0, 1.82, 1.82, 2.51], &K2_111B_SIGMA).unwrap();
+    let refusal = posterior.compare(&corrected(&other, &to_ess(1)), 1.0).unwrap_err();
+    assert!(refusal.to_string().contains("different measured values"));
 }

@@ -1,4 +1,4 @@
-for name in errors threads traps memory; do
+for name in errors problem threads traps memory; do
     build_c "tests/c/$name.c" -pthread -ldl
     run_silently "./$name"
 done

@@ -7,12 +7,14 @@ use cbindgen::{Bindings, Builder, Config, DocumentationStyle, Language, Style};
 use crate::Result;
 
 const LINE_LENGTH: usize = 100;
-const C_NAMES: [(&str, &str); 8] = [
+const C_NAMES: [(&str, &str); 10] = [
     ("Status", "exoflow_status"),
     ("Text", "const char*"),
     ("EpochCallback", "exoflow_epoch_callback"),
     ("ConfigHandle", "exoflow_config"),
     ("ModelHandle", "exoflow_model"),
+    ("PriorCallback", "exoflow_prior_callback"),
+    ("PriorHandle", "exoflow_prior"),
     ("ObservationHandle", "exoflow_observation"),
     ("FlowHandle", "exoflow_flow"),
     ("PosteriorHandle", "exoflow_posterior"),

@@ -33,6 +33,11 @@ struct exoflow_flow end
 struct exoflow_model end
 struct exoflow_observation end
 struct exoflow_posterior end
+struct exoflow_prior end
+
+macro exoflow_prior_callback(f)
+    esc(:(@cfunction($f, Int32, (Ptr{Cvoid}, Ptr{Float64}, Int64, Ptr{Float64},))))
+end
 
 macro exoflow_epoch_callback(f)
     esc(:(@cfunction($f, Int32, (Ptr{Cvoid}, Int64, Float64, Float64,))))
@@ -242,6 +247,115 @@ function exoflow_model_jacobian(model, theta, theta_len, y, y_len, jacobian, jac
     )::Int32
 end
 
+function exoflow_prior_uniform(lower, upper, dim, out_prior)
+    @ccall library.exoflow_prior_uniform(
+        lower::Ptr{Float64},
+        upper::Ptr{Float64},
+        dim::Int64,
+        out_prior::Ref{Ptr{exoflow_prior}},
+    )::Int32
+end
+
+function exoflow_prior_log_uniform(lower, upper, dim, out_prior)
+    @ccall library.exoflow_prior_log_uniform(
+        lower::Ptr{Float64},
+        upper::Ptr{Float64},
+        dim::Int64,
+        out_prior::Ref{Ptr{exoflow_prior}},
+    )::Int32
+end
+
+function exoflow_prior_gaussian(mean, sd, dim, out_prior)
+    @ccall library.exoflow_prior_gaussian(
+        mean::Ptr{Float64},
+        sd::Ptr{Float64},
+        dim::Int64,
+        out_prior::Ref{Ptr{exoflow_prior}},
+    )::Int32
+end
+
+function exoflow_prior_truncated_gaussian(mean, sd, lower, upper, dim, out_prior)
+    @ccall library.exoflow_prior_truncated_gaussian(
+        mean::Ptr{Float64},
+        sd::Ptr{Float64},
+        lower::Ptr{Float64},
+        upper::Ptr{Float64},
+        dim::Int64,
+        out_prior::Ref{Ptr{exoflow_prior}},
+    )::Int32
+end
+
+function exoflow_prior_correlated_gaussian(mean, dim, covariance, covariance_len, out_prior)
+    @ccall library.exoflow_prior_correlated_gaussian(
+        mean::Ptr{Float64},
+        dim::Int64,
+        covariance::Ptr{Float64},
+        covariance_len::Int64,
+        out_prior::Ref{Ptr{exoflow_prior}},
+    )::Int32
+end
+
+function exoflow_prior_of_model(model, out_prior)
+    @ccall library.exoflow_prior_of_model(
+        model::Ptr{exoflow_model},
+        out_prior::Ref{Ptr{exoflow_prior}},
+    )::Int32
+end
+
+function exoflow_prior_from_transform(transform, user_data, dim, out_prior)
+    @ccall library.exoflow_prior_from_transform(
+        transform::Ptr{Cvoid},
+        user_data::Ptr{Cvoid},
+        dim::Int64,
+        out_prior::Ref{Ptr{exoflow_prior}},
+    )::Int32
+end
+
+function exoflow_prior_join(prior, next, out_prior)
+    @ccall library.exoflow_prior_join(
+        prior::Ptr{exoflow_prior},
+        next::Ptr{exoflow_prior},
+        out_prior::Ref{Ptr{exoflow_prior}},
+    )::Int32
+end
+
+function exoflow_prior_count(prior, out_count)
+    @ccall library.exoflow_prior_count(
+        prior::Ptr{exoflow_prior},
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_prior_bounds(prior, bounds, bounds_len)
+    @ccall library.exoflow_prior_bounds(
+        prior::Ptr{exoflow_prior},
+        bounds::Ptr{Float64},
+        bounds_len::Int64,
+    )::Int32
+end
+
+function exoflow_prior_sample(prior, seed, theta, theta_len)
+    @ccall library.exoflow_prior_sample(
+        prior::Ptr{exoflow_prior},
+        seed::Int64,
+        theta::Ptr{Float64},
+        theta_len::Int64,
+    )::Int32
+end
+
+function exoflow_prior_copy(prior, out_prior)
+    @ccall library.exoflow_prior_copy(
+        prior::Ptr{exoflow_prior},
+        out_prior::Ref{Ptr{exoflow_prior}},
+    )::Int32
+end
+
+function exoflow_prior_free(prior)
+    @ccall library.exoflow_prior_free(
+        prior::Ptr{exoflow_prior},
+    )::Cvoid
+end
+
 function exoflow_observation_new(y, sigma, len, out_observation)
     @ccall library.exoflow_observation_new(
         y::Ptr{Float64},
@@ -278,6 +392,15 @@ function exoflow_observation_load(config, out_observation)
     )::Int32
 end
 
+function exoflow_observation_with_inflation(observation, lower, upper, out_observation)
+    @ccall library.exoflow_observation_with_inflation(
+        observation::Ptr{exoflow_observation},
+        lower::Float64,
+        upper::Float64,
+        out_observation::Ref{Ptr{exoflow_observation}},
+    )::Int32
+end
+
 function exoflow_observation_values(observation, values, values_len)
     @ccall library.exoflow_observation_values(
         observation::Ptr{exoflow_observation},
@@ -300,6 +423,16 @@ function exoflow_observation_ln_likelihood(observation, y, y_len, ln_likelihood,
         y_len::Int64,
         ln_likelihood::Ptr{Float64},
         ln_likelihood_len::Int64,
+    )::Int32
+end
+
+function exoflow_observation_ln_likelihood_gradient(observation, y, y_len, gradient, gradient_len)
+    @ccall library.exoflow_observation_ln_likelihood_gradient(
+        observation::Ptr{exoflow_observation},
+        y::Ptr{Float64},
+        y_len::Int64,
+        gradient::Ptr{Float64},
+        gradient_len::Int64,
     )::Int32
 end
 
@@ -458,6 +591,41 @@ function exoflow_posterior_report(posterior, buffer, buffer_len, out_len)
         buffer::Ptr{UInt8},
         buffer_len::Int64,
         out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_posterior_bayes_factor(posterior, other, out_ln_factor, out_error, out_verdict)
+    @ccall library.exoflow_posterior_bayes_factor(
+        posterior::Ptr{exoflow_posterior},
+        other::Ptr{exoflow_posterior},
+        out_ln_factor::Ref{Float64},
+        out_error::Ref{Float64},
+        out_verdict::Ref{Int32},
+    )::Int32
+end
+
+function exoflow_posterior_comparison(posterior, other, prior_odds, buffer, buffer_len, out_len)
+    @ccall library.exoflow_posterior_comparison(
+        posterior::Ptr{exoflow_posterior},
+        other::Ptr{exoflow_posterior},
+        prior_odds::Float64,
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_posterior_save(posterior, path)
+    @ccall library.exoflow_posterior_save(
+        posterior::Ptr{exoflow_posterior},
+        path::Cstring,
+    )::Int32
+end
+
+function exoflow_posterior_load(path, out_posterior)
+    @ccall library.exoflow_posterior_load(
+        path::Cstring,
+        out_posterior::Ref{Ptr{exoflow_posterior}},
     )::Int32
 end
 

@@ -66,7 +66,7 @@ impl TrainingSet {
         ensure_size(count, prior.dim(), quantities.observables.len())?;
         ensure_known("missing", options.missing.keys(), &quantities.observables)?;
 
-        let parameter_map = ParameterMap::Prior(prior.clone());
+        let parameter_map = ParameterMap::Prior(prior.factors()?.clone());
         let mut targets = memory::zeros(count, prior.dim(), WHAT)?;
         let mut truths = memory::zeros(count, quantities.observables.len(), WHAT)?;
         let jobs = targets
@@ -78,7 +78,7 @@ impl TrainingSet {
             prior.draw_rows(
                 &mut random::stream(options.seed, Purpose::Simulation, index),
                 theta.view_mut(),
-            );
+            )?;
             simulate_rows(model, &parameter_map, theta, targets, truths)
         })?;
         let kept = keep_finite_rows(&mut targets, &mut truths);
@@ -93,7 +93,7 @@ impl TrainingSet {
             |quantity: &Quantity| options.missing.get(&quantity.name).copied().unwrap_or(0.0);
         let description = Description {
             parameters: quantities.parameters.clone(),
-            parameter_ranges: prior.bounds(),
+            parameter_ranges: prior.factors()?.ranges(),
             parameter_map,
             observables: quantities.observables.clone(),
             observable_ranges: ranges(truths.view()),

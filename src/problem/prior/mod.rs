@@ -1,237 +1,271 @@
-//! Priors, as data that a file can hold.
-//!
-//! Each is the image of the unit cube under a smooth, invertible map. A flow works behind that
-//! map, which keeps all of its draws inside the prior.
+//! Priors. Each is the image of the unit cube, where the engines work, under a smooth map.
 
-use ndarray::{Array2, ArrayViewMut2};
+mod factors;
+mod flat;
+mod gaussian;
+#[cfg(test)]
+mod tests;
+mod transform;
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, aview1, s};
 use rand::Rng;
 use rand::distr::Open01;
-use serde::{Deserialize, Serialize};
 
+use self::transform::Transform;
+use super::identity::Identity;
 use crate::error::{Error, Result, ensure, ensure_shape};
 use crate::numerics::memory;
 use crate::numerics::random::{self, Purpose, Stream};
 
-/// The distribution of one or two parameters, which are named by their index.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
-pub enum Factor {
-    /// Flat on an interval.
-    Uniform {
-        /// The parameter.
-        index: usize,
-        /// Its least value.
-        lower: f64,
-        /// Its greatest value.
-        upper: f64,
-    },
-    /// Two of three fractions that add up to one, flat on their triangle, with the first bounded.
-    Simplex {
-        /// The bounded fraction.
-        first: usize,
-        /// The other fraction.
-        second: usize,
-        /// The least value of the first.
-        lower: f64,
-        /// The greatest value of the first.
-        upper: f64,
-    },
+pub use factors::{Factor, Factors};
+
+/// As many as a flow can have.
+const MAX_DIM: usize = 1024;
+
+/// What is known of the parameters before the observation. A clone shares its data.
+///
+/// ```
+/// use exoflow::Prior;
+///
+/// let temperature_k = Prior::uniform(&[300.0], &[3000.0])?;
+/// let mass_mjup = Prior::truncated_gaussian(&[0.7], &[0.3], &[0.0], &[f64::INFINITY])?;
+/// let prior = temperature_k.join(&mass_mjup)?;
+/// assert_eq!(prior.sample(100, 1)?.dim(), (100, 2));
+/// # Ok::<(), exoflow::Error>(())
+/// ```
+#[derive(Debug, Clone)]
+pub struct Prior {
+    /// Each takes the parameters after those of the one before. No two neighbours are factors.
+    blocks: Vec<Block>,
 }
 
-/// A product of independent [`Factor`]s that covers each parameter once.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Vec<Factor>", into = "Vec<Factor>")]
-pub struct Prior {
-    factors: Vec<Factor>,
-    dim: usize,
+#[derive(Debug, Clone)]
+enum Block {
+    Factors(Factors),
+    Transform(Transform),
+}
+
+impl Block {
+    fn dim(&self) -> usize {
+        match self {
+            Self::Factors(factors) => factors.dim(),
+            Self::Transform(transform) => transform.dim(),
+        }
+    }
 }
 
 impl Prior {
-    /// Checks the factors' bounds, and that they cover the indices from 0 up exactly once.
+    /// The product of factors that cover the indices from 0 up exactly once.
     pub fn new(factors: Vec<Factor>) -> Result<Self> {
-        let mut indices = Vec::new();
-        for factor in &factors {
-            let is_valid = match *factor {
-                Factor::Uniform { index, lower, upper } => {
-                    indices.push(index);
-                    lower < upper && (upper - lower).is_finite()
-                }
-                Factor::Simplex { first, second, lower, upper } => {
-                    indices.extend([first, second]);
-                    0.0 <= lower && lower < upper && upper <= 1.0
-                }
-            };
+        Factors::new(factors).map(Self::from)
+    }
+
+    /// Flat on a box.
+    pub fn uniform(lower: &[f64], upper: &[f64]) -> Result<Self> {
+        Self::independent([("lower", lower), ("upper", upper)], |index, [lower, upper]| {
+            Factor::Uniform { index, lower, upper }
+        })
+    }
+
+    /// Flat in the logarithm of each parameter. The bounds are of the parameter itself.
+    pub fn log_uniform(lower: &[f64], upper: &[f64]) -> Result<Self> {
+        Self::independent([("lower", lower), ("upper", upper)], |index, [lower, upper]| {
+            Factor::LogUniform { index, lower, upper }
+        })
+    }
+
+    /// Independent Gaussians.
+    pub fn gaussian(mean: &[f64], sd: &[f64]) -> Result<Self> {
+        Self::independent([("mean", mean), ("sd", sd)], |index, [mean, sd]| Factor::Gaussian {
+            index,
+            mean,
+            sd,
+            lower: None,
+            upper: None,
+        })
+    }
+
+    /// Independent Gaussians, cut at bounds that may be infinite. `mean` and `sd` are those before
+    /// the cut.
+    pub fn truncated_gaussian(
+        mean: &[f64],
+        sd: &[f64],
+        lower: &[f64],
+        upper: &[f64],
+    ) -> Result<Self> {
+        let columns = [("mean", mean), ("sd", sd), ("lower", lower), ("upper", upper)];
+        Self::independent(columns, |index, [mean, sd, lower, upper]| Factor::Gaussian {
+            index,
+            mean,
+            sd,
+            lower: (lower != f64::NEG_INFINITY).then_some(lower),
+            upper: (upper != f64::INFINITY).then_some(upper),
+        })
+    }
+
+    /// A Gaussian with a symmetric, positive definite covariance.
+    pub fn correlated_gaussian(mean: &[f64], covariance: ArrayView2<'_, f64>) -> Result<Self> {
+        ensure_dim(mean.len())?;
+        ensure_shape("covariance", covariance.dim(), (mean.len(), mean.len()))?;
+        let covariance = memory::collected(covariance.iter().copied(), "the covariance")?;
+        Self::new(vec![Factor::CorrelatedGaussian { first: 0, mean: mean.to_vec(), covariance }])
+    }
+
+    /// The caller's own map from a point of the open unit cube, its first argument, to the
+    /// parameters, its second. It runs only on a thread that called exoflow, and an error or a
+    /// result that is not finite ends that call. No weight file can hold such a prior.
+    pub fn from_transform(
+        dim: usize,
+        transform: impl Fn(&[f64], &mut [f64]) -> Result<()> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        ensure_dim(dim)?;
+        Ok(Self { blocks: vec![Block::Transform(Transform::new(dim, transform))] })
+    }
+
+    /// The independent product: this prior's parameters, and then those of `next`.
+    pub fn join(&self, next: &Self) -> Result<Self> {
+        ensure_dim(self.dim() + next.dim())?;
+        let mut blocks = self.blocks.clone();
+        for block in &next.blocks {
+            match (blocks.last_mut(), block) {
+                (Some(Block::Factors(last)), Block::Factors(next)) => *last = last.join(next)?,
+                _ => blocks.push(block.clone()),
+            }
+        }
+        Ok(Self { blocks })
+    }
+
+    fn independent<const COLUMNS: usize>(
+        columns: [(&str, &[f64]); COLUMNS],
+        factor: impl Fn(usize, [f64; COLUMNS]) -> Factor,
+    ) -> Result<Self> {
+        let (first_name, dim) = (columns[0].0, columns[0].1.len());
+        ensure_dim(dim)?;
+        for (name, values) in columns {
             ensure!(
-                is_valid,
+                values.len() == dim,
                 Argument,
-                "the prior has {factor:?}; bounds must be finite and rising, and those of a \
-                 fraction within [0, 1]"
+                "{name} has {} values and {first_name} has {dim}; give one for each parameter",
+                values.len()
             );
         }
-        indices.sort_unstable();
-        let dim = indices.len();
-        ensure!(
-            dim > 0 && indices.iter().copied().eq(0..dim),
-            Argument,
-            "the prior covers parameters {indices:?}; it must cover each once, counting from 0"
-        );
-        Ok(Self { factors, dim })
+        let row = |index: usize| columns.map(|(_, values)| values[index]);
+        Self::new((0..dim).map(|index| factor(index, row(index))).collect())
     }
 
     /// The number of parameters.
     pub fn dim(&self) -> usize {
-        self.dim
+        self.blocks.iter().map(Block::dim).sum()
     }
 
-    /// The least and greatest value of each parameter.
-    pub fn bounds(&self) -> Vec<[f64; 2]> {
-        let mut bounds = vec![[0.0; 2]; self.dim];
-        for factor in &self.factors {
-            match *factor {
-                Factor::Uniform { index, lower, upper } => bounds[index] = [lower, upper],
-                Factor::Simplex { first, second, lower, upper } => {
-                    bounds[first] = [lower, upper];
-                    bounds[second] = [0.0, 1.0 - lower];
-                }
-            }
+    /// The prior as data, unless a part of it is the caller's own transform.
+    pub fn factors(&self) -> Result<&Factors> {
+        match &self.blocks[..] {
+            [Block::Factors(factors)] => Ok(factors),
+            _ => Err(Error::Unavailable(
+                "the prior has a transform of the host's own, which no flow or weight file can \
+                 hold; build it from exoflow's kinds of prior"
+                    .into(),
+            )),
         }
-        bounds
+    }
+
+    /// The least and greatest value of each parameter: infinite if there is none, or if a transform
+    /// hides it.
+    pub fn bounds(&self) -> Vec<[f64; 2]> {
+        let bounds_of = |block: &Block| match block {
+            Block::Factors(factors) => factors.bounds(),
+            Block::Transform(_) => vec![[f64::NEG_INFINITY, f64::INFINITY]; block.dim()],
+        };
+        self.blocks.iter().flat_map(bounds_of).collect()
     }
 
     /// `count` draws, one a row.
     pub fn sample(&self, count: usize, seed: u64) -> Result<Array2<f64>> {
-        let mut theta = memory::zeros(count, self.dim, "prior draws")?;
+        let mut theta = memory::zeros(count, self.dim(), "prior draws")?;
         self.sample_into(seed, theta.view_mut())?;
         Ok(theta)
     }
 
     /// As [`Self::sample`], into the caller's array.
     pub fn sample_into(&self, seed: u64, theta: ArrayViewMut2<'_, f64>) -> Result<()> {
-        ensure_shape("theta", theta.dim(), (theta.nrows(), self.dim))?;
-        self.draw_rows(&mut random::stream(seed, Purpose::PriorDraws, 0), theta);
+        ensure_shape("theta", theta.dim(), (theta.nrows(), self.dim()))?;
+        self.draw_rows(&mut random::stream(seed, Purpose::PriorDraws, 0), theta)
+    }
+
+    pub(crate) fn draw_rows(
+        &self,
+        stream: &mut Stream,
+        mut theta: ArrayViewMut2<'_, f64>,
+    ) -> Result<()> {
+        let mut point = vec![0.0; self.dim()];
+        for mut row in theta.rows_mut() {
+            point.fill_with(|| stream.sample(Open01));
+            self.map_from_cube(&mut point)?;
+            row.assign(&aview1(&point));
+        }
         Ok(())
     }
 
-    pub(crate) fn draw_rows(&self, stream: &mut Stream, mut theta: ArrayViewMut2<'_, f64>) {
-        let mut point = vec![0.0; self.dim];
-        for mut row in theta.rows_mut() {
-            point.fill_with(|| stream.sample(Open01));
-            self.map_from_cube(&mut point);
-            row.assign(&ndarray::aview1(&point));
-        }
-    }
-
-    /// The log of the density, which is the same everywhere on the support.
-    pub(crate) fn ln_density_inside(&self) -> f64 {
-        let volume = |factor: &Factor| match *factor {
-            Factor::Uniform { lower, upper, .. } => upper - lower,
-            Factor::Simplex { lower, upper, .. } => area_beyond(lower) - area_beyond(upper),
-        };
-        self.factors.iter().map(|factor| -volume(factor).ln()).sum()
-    }
-
-    /// Turns a point of the unit cube into parameters.
-    pub(crate) fn map_from_cube(&self, point: &mut [f64]) {
-        for factor in &self.factors {
-            match *factor {
-                Factor::Uniform { index, lower, upper } => {
-                    point[index] = (lower + point[index] * (upper - lower)).min(upper);
-                }
-                Factor::Simplex { first, second, lower, upper } => {
-                    let level = point[first];
-                    let area = (1.0 - level) * area_beyond(lower) + level * area_beyond(upper);
-                    point[first] = (1.0 - (2.0 * area).sqrt()).clamp(lower, upper);
-                    point[second] *= 1.0 - point[first];
-                }
+    /// Turns a point of the unit cube into parameters. A transform is the host's code, so this
+    /// must stay on the calling thread.
+    pub(crate) fn map_from_cube(&self, point: &mut [f64]) -> Result<()> {
+        for (own, block) in self.placed_blocks() {
+            match block {
+                Block::Factors(factors) => factors.map_from_cube(&mut point[own]),
+                Block::Transform(transform) => transform.map_from_cube(&mut point[own])?,
             }
         }
+        Ok(())
     }
 
-    /// Undoes [`Self::map_from_cube`]. Returns whether the parameters were inside the support.
-    pub(crate) fn map_to_cube(&self, point: &mut [f64]) -> bool {
-        let mut is_inside = true;
-        for factor in &self.factors {
-            match *factor {
-                Factor::Uniform { index, lower, upper } => {
-                    is_inside &= (lower..=upper).contains(&point[index]);
-                    point[index] = (point[index] - lower) / (upper - lower);
-                }
-                Factor::Simplex { first, second, lower, upper } => {
-                    let room = 1.0 - point[first];
-                    is_inside &= (lower..=upper).contains(&point[first]);
-                    is_inside &= point[second] >= 0.0 && point[first] + point[second] <= 1.0;
-                    point[second] /= room.max(f64::MIN_POSITIVE);
-                    point[first] = (area_beyond(lower) - area_beyond(point[first]))
-                        / (area_beyond(lower) - area_beyond(upper));
-                }
+    /// d(theta) / d(cube) inside the cube, as `[parameter][axis]`. It too may run the host's code.
+    pub(crate) fn cube_jacobian(&self, cube: &[f64]) -> Result<Array2<f64>> {
+        let mut jacobian = memory::zeros(cube.len(), cube.len(), "the prior's Jacobian")?;
+        for (own, block) in self.placed_blocks() {
+            let square = jacobian.slice_mut(s![own.clone(), own.clone()]);
+            match block {
+                Block::Factors(factors) => factors.write_jacobian(&cube[own], square),
+                Block::Transform(transform) => transform.write_jacobian(&cube[own], square)?,
             }
         }
-        is_inside
-    }
-}
-
-/// The area of the part of the triangle where the first fraction exceeds this one.
-fn area_beyond(fraction: f64) -> f64 {
-    0.5 * (1.0 - fraction).powi(2)
-}
-
-impl TryFrom<Vec<Factor>> for Prior {
-    type Error = Error;
-
-    fn try_from(factors: Vec<Factor>) -> Result<Self> {
-        Self::new(factors)
-    }
-}
-
-impl From<Prior> for Vec<Factor> {
-    fn from(prior: Prior) -> Self {
-        prior.factors
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn example() -> Prior {
-        let simplex = Factor::Simplex { first: 2, second: 0, lower: 0.2, upper: 0.7 };
-        let uniform = Factor::Uniform { index: 1, lower: -1.0, upper: 3.0 };
-        Prior::new(vec![simplex, uniform]).unwrap()
+        Ok(jacobian)
     }
 
-    #[test]
-    fn draws_are_flat_at_the_stated_density() {
-        let prior = example();
-        let draws = prior.sample(200_000, 1).unwrap();
-        let corners: [[f64; 3]; 2] = [[0.0, -1.0, 0.5], [0.4, 1.0, 0.2]];
-        let sides = [0.2, 2.0, 0.2];
-        for corner in corners {
-            let in_box = |point: &ndarray::ArrayView1<f64>| {
-                (0..3).all(|axis| (0.0..sides[axis]).contains(&(point[axis] - corner[axis])))
-            };
-            let share = draws.rows().into_iter().filter(in_box).count() as f64 / 200_000.0;
-            let expected = sides.iter().product::<f64>() * prior.ln_density_inside().exp();
-            assert!((share / expected - 1.0).abs() < 0.03, "{share} against {expected}");
+    /// A number that changes with the prior, and not with the processor. It too may run the host's
+    /// code.
+    pub(crate) fn identity(&self) -> Result<u64> {
+        let mut identity = Identity::EMPTY;
+        for block in &self.blocks {
+            identity = identity.with_text(&match block {
+                Block::Factors(factors) => factors.to_json()?,
+                Block::Transform(transform) => transform.probes()?,
+            });
         }
+        Ok(identity.0)
     }
 
-    #[test]
-    fn the_cube_map_inverts_and_knows_the_support() {
-        let prior = example();
-        for row in prior.sample(100, 2).unwrap().rows() {
-            let mut point = row.to_vec();
-            assert!(prior.map_to_cube(&mut point));
-            prior.map_from_cube(&mut point);
-            assert!(point.iter().zip(row).all(|(a, b)| (a - b).abs() < 1e-14));
-        }
-        for mut outside in [[0.6, 0.0, 0.5], [0.1, 3.1, 0.5], [0.1, 0.0, 1.5], [-0.1, 0.0, 0.5]] {
-            assert!(!prior.map_to_cube(&mut outside));
-        }
+    fn placed_blocks(&self) -> impl Iterator<Item = (Range<usize>, &Block)> {
+        self.blocks.iter().scan(0, |end, block| {
+            *end += block.dim();
+            Some((*end - block.dim()..*end, block))
+        })
     }
+}
 
-    #[test]
-    fn gaps_and_empty_intervals_are_refused() {
-        assert!(Prior::new(vec![Factor::Uniform { index: 1, lower: 0.0, upper: 1.0 }]).is_err());
-        assert!(Prior::new(vec![Factor::Uniform { index: 0, lower: 1.0, upper: 1.0 }]).is_err());
+impl From<Factors> for Prior {
+    fn from(factors: Factors) -> Self {
+        Self { blocks: vec![Block::Factors(factors)] }
     }
+}
+
+fn ensure_dim(dim: usize) -> Result<()> {
+    ensure!(
+        (1..=MAX_DIM).contains(&dim),
+        Argument,
+        "the prior's dim is {dim}; it must have from 1 to {MAX_DIM} parameters"
+    );
+    Ok(())
 }

@@ -1,0 +1,115 @@
+//! The posterior file. `docs/posteriors.md` is its specification.
+
+use std::path::Path;
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use super::{Estimate, Posterior, Verdict};
+use crate::error::Result;
+use crate::formats::file;
+use crate::formats::tensor_file::{Format, Reader, Writer};
+use crate::problem::Quantity;
+
+const FORMAT: Format =
+    Format { name: "posterior file", header_key: "exoflow.posterior", version: 1 };
+/// A billion draws of a hundred columns fit.
+const MAX_BYTES: usize = 1 << 40;
+/// How far from one the weights may add up, since negligible draws are left out.
+const WEIGHT_TOLERANCE: f64 = 1e-6;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Header {
+    version: u64,
+    columns: Vec<Quantity>,
+    parameters: usize,
+    draws: usize,
+    ess: f64,
+    model_calls: usize,
+    verdict: Verdict,
+    remarks: Vec<String>,
+    data_identity: Option<u64>,
+}
+
+impl Posterior {
+    /// Writes a posterior file, atomically.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        file::write(path.as_ref(), &self.to_bytes()?)
+    }
+
+    /// Reads a posterior file.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        Self::from_bytes(&file::read(path, MAX_BYTES)?).map_err(|error| error.in_file(path))
+    }
+
+    /// A posterior file's contents.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut tensors = Writer::default();
+        tensors.add("samples", self.samples.shape(), &self.samples)?;
+        tensors.add("weights", &[self.weights.len()], &self.weights)?;
+        // These are tensors because JSON has no infinity.
+        for (name, estimate) in [("ln_z", self.evidence), ("elbo", self.elbo)] {
+            if let Some(Estimate { value, error }) = estimate {
+                tensors.add(name, &[2], &[value, error])?;
+            }
+        }
+        let header = Header {
+            version: FORMAT.version,
+            columns: self.columns.clone(),
+            parameters: self.dim,
+            draws: self.weights.len(),
+            ess: self.ess,
+            model_calls: self.model_calls,
+            verdict: self.verdict,
+            remarks: self.remarks.clone(),
+            data_identity: self.data_identity,
+        };
+        tensors.finish(FORMAT, &header)
+    }
+
+    /// Reads a posterior file's contents.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let (header, mut tensors) = Reader::open::<Header>(FORMAT, bytes)?;
+        let shape = [header.draws, header.columns.len()];
+        let posterior = Self {
+            columns: header.columns,
+            dim: header.parameters,
+            samples: Array2::from_shape_vec(shape, tensors.take("samples", &shape)?)
+                .map_err(|cause| FORMAT.damaged(cause))?,
+            weights: tensors.take("weights", &[header.draws])?,
+            ess: header.ess,
+            evidence: take_estimate(&mut tensors, "ln_z")?,
+            elbo: take_estimate(&mut tensors, "elbo")?,
+            model_calls: header.model_calls,
+            verdict: header.verdict,
+            remarks: header.remarks,
+            data_identity: header.data_identity,
+        };
+        tensors.finish()?;
+        match posterior.flaw() {
+            Some(flaw) => Err(FORMAT.damaged(flaw)),
+            None => Ok(posterior),
+        }
+    }
+
+    fn flaw(&self) -> Option<&'static str> {
+        let is_normalised = (self.weights.iter().sum::<f64>() - 1.0).abs() <= WEIGHT_TOLERANCE;
+        let mut parameters = self.samples.columns().into_iter().take(self.dim).flatten();
+        if !(1..=self.columns.len()).contains(&self.dim) {
+            Some("it has no parameters, or more than it has columns")
+        } else if !is_normalised || self.weights.iter().any(|&weight| weight < 0.0) {
+            Some("its weights are negative, or do not add up to one")
+        } else if !parameters.all(|value| value.is_finite()) {
+            Some("a parameter is NaN or infinite")
+        } else {
+            None
+        }
+    }
+}
+
+fn take_estimate(tensors: &mut Reader<'_>, name: &str) -> Result<Option<Estimate>> {
+    let pair = tensors.has(name).then(|| tensors.take(name, &[2])).transpose()?;
+    Ok(pair.map(|pair| Estimate { value: pair[0], error: pair[1] }))
+}
