@@ -129,7 +129,7 @@ impl Atmosphere {
             warnings.push("under TauREx's conventions a cloud fills whole layers, so its pressure has no gradient".into());
         }
 
-        let bins_checksum = crc32fast::hash(bytemuck::cast_slice(&binning.bins_um));
+        let (bins_checksum, tables_checksum) = checksums(&binning, &absorbers);
         Ok(Self {
             view: star_temperature_k.map_or(View::Transit, |slot| {
                 View::Eclipse(Eclipse::new(slot, settings.angles, wavenumbers_per_cm))
@@ -145,7 +145,7 @@ impl Atmosphere {
                 profile: Quantity::list(&PROFILE),
             },
             settings: format!(
-                "kind = \"{}\"\nbins_checksum = {bins_checksum}\n{}",
+                "kind = \"{}\"\nbins_checksum = {bins_checksum}\ntables_checksum = {tables_checksum}\n{}",
                 kind(geometry),
                 settings.physics()
             ),
@@ -157,6 +157,16 @@ impl Atmosphere {
             warnings,
         })
     }
+}
+
+/// Of the bins with their instruments, and of the opacities. A file's name says too little of either.
+fn checksums(binning: &Binning, absorbers: &[Absorber]) -> (u32, u32) {
+    let mut bins = crc32fast::Hasher::new();
+    bins.update(bytemuck::cast_slice(&binning.bins_um));
+    bins.update(bytemuck::cast_slice(&binning.instruments));
+    let mut tables = crc32fast::Hasher::new();
+    absorbers.iter().filter_map(Absorber::table).for_each(|table| table.add_to(&mut tables));
+    (bins.finalize(), tables.finalize())
 }
 
 /// An eclipse needs it. A transit lets it stand, so that one table of parameters serves both.
@@ -195,9 +205,8 @@ impl Model for Atmosphere {
         derived: &mut [f64],
     ) -> Result<(), Rejection> {
         let values = self.parameters.values(|column| theta[column])?;
-        let mean_mass_amu = self.spectrum(&values, y)?;
-        derived.copy_from_slice(&[mean_mass_amu, self.structure.planet.gravity_m_s2(&values)]);
-        Ok(())
+        self.spectrum(&values, y)?;
+        self.derive(&values, derived)
     }
 
     fn prior(&self) -> Result<Prior> {

@@ -39,7 +39,6 @@ pub(super) struct Scene<R> {
     pub weights: Vec<R>,
     /// For each instrument, the part of the depth that is the same in all of its bins.
     pub baselines: Vec<R>,
-    pub mean_mass_amu: R,
 }
 
 impl<R: Real> Scene<R> {
@@ -86,7 +85,6 @@ impl<R: Real> Scene<R> {
             layout: Layout { view_weights, paths, path_weights, mixes },
             weights,
             baselines: model.offsets_ppm.iter().map(|&slot| opaque + values[slot] * PPM).collect(),
-            mean_mass_amu: column.mixture.mean_mass_amu,
         })
     }
 }

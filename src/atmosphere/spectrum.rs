@@ -30,14 +30,22 @@ struct Inputs {
 }
 
 impl Atmosphere {
-    /// Fills `y`, and returns the mean molecular mass.
-    pub(super) fn spectrum(&self, values: &Values<f64>, y: &mut [f64]) -> Result<f64, Rejection> {
+    pub(super) fn spectrum(&self, values: &Values<f64>, y: &mut [f64]) -> Result<(), Rejection> {
         let scene = Scene::new(self, values)?;
         let inputs = self.inputs(&scene, values)?;
         let mut sweep = Sweep::new(self, &scene.layout, &inputs.weights, &inputs.haze_rows, false)
             .map_err(unsolved)?;
-        self.sweep_into(y, &scene, |tile| sweep.depth(tile))?;
-        Ok(scene.mean_mass_amu)
+        self.sweep_into(y, &scene, |tile| sweep.depth(tile))
+    }
+
+    pub(super) fn derive(
+        &self,
+        values: &Values<f64>,
+        derived: &mut [f64],
+    ) -> Result<(), Rejection> {
+        let mean_mass_amu = self.structure.composition.mixture(values)?.mean_mass_amu;
+        derived.copy_from_slice(&[mean_mass_amu, self.structure.planet.gravity_m_s2(values)]);
+        Ok(())
     }
 
     fn inputs<R: Real>(&self, scene: &Scene<R>, values: &Values<f64>) -> Result<Inputs, Rejection> {
@@ -86,6 +94,10 @@ impl Atmosphere {
 }
 
 impl Differentiable for Atmosphere {
+    fn derived_point(&self, theta: &[f64], derived: &mut [f64]) -> Result<(), Rejection> {
+        self.derive(&self.parameters.values(|column| theta[column])?, derived)
+    }
+
     fn vjp_point(
         &self,
         theta: &[f64],

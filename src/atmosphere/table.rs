@@ -65,6 +65,12 @@ impl Table {
         Ok(Self { temperatures_k, ln_pressures, g_weights, row_len, tiles })
     }
 
+    /// Adds its values to a checksum. In single precision, they are the same on any processor.
+    pub(super) fn add_to(&self, checksum: &mut crc32fast::Hasher) {
+        checksum.update(bytemuck::cast_slice(&self.temperatures_k));
+        self.tiles.iter().for_each(|tile| checksum.update(bytemuck::cast_slice(&tile.0)));
+    }
+
     /// Other points of the file are interpolated, and a gas absorbs nothing beyond them.
     pub(super) fn of_gas(
         file: &GasTable,

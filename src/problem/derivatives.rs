@@ -27,6 +27,14 @@ pub trait Differentiable: Model {
         jacobian: &mut [f64],
     ) -> Result<(), Rejection>;
 
+    /// Fills `derived` alone, for a point whose Jacobian was taken. By default it evaluates it.
+    fn derived_point(&self, theta: &[f64], derived: &mut [f64]) -> Result<(), Rejection> {
+        if derived.is_empty() {
+            return Ok(());
+        }
+        self.evaluate_point(theta, &mut vec![0.0; self.quantities().observables.len()], derived)
+    }
+
     /// The vector-Jacobian product for each row of `theta` and `cotangent`.
     fn vjp_into(
         &self,
