@@ -30,6 +30,18 @@ pub enum Error {
     /// A computation on valid input found no answer.
     #[error("{0}")]
     Numerical(String),
+    /// A retrieval has no point to hand out until it is told those that are owed.
+    #[error("{0}")]
+    Pending(String),
+    /// A callback asked to stop.
+    #[error("{0}")]
+    Stopped(String),
+    /// A checkpoint is of another problem.
+    #[error("{0}")]
+    Mismatch(String),
+    /// A checkpoint has another writer.
+    #[error("{0}")]
+    Locked(String),
     /// A fault in exoflow itself.
     #[error("internal error: {0}; please report this as a bug in exoflow")]
     Internal(String),

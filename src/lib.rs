@@ -52,11 +52,14 @@ pub use config::Config;
 pub use error::{Error, Result};
 pub use flow::Flow;
 pub use formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
-pub use inference::RetrievalOptions;
+pub use inference::{Method, RetrievalOptions};
 pub use numerics::Threads;
 pub use posterior::{Comparison, Estimate, Posterior, Strength, Verdict};
 pub use problem::{
     Differentiable, Evaluation, Factor, Factors, Model, ModelQuantities, Observation, Prior,
     Quantity, Rejection,
 };
-pub use retrieval::Retrieval;
+pub use retrieval::{
+    Answer, DerivativeCheck, Interruption, ModelCall, Points, Response, Retrieval,
+    RetrievalProgress, Strides, Tally, Want, Watcher,
+};

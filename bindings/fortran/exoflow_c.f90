@@ -14,6 +14,10 @@ module exoflow_c
   integer(c_int32_t), parameter :: EXOFLOW_UNAVAILABLE = 6
   integer(c_int32_t), parameter :: EXOFLOW_NUMERICAL_ERROR = 7
   integer(c_int32_t), parameter :: EXOFLOW_INTERNAL_ERROR = 8
+  integer(c_int32_t), parameter :: EXOFLOW_PENDING = 9
+  integer(c_int32_t), parameter :: EXOFLOW_STOPPED = 10
+  integer(c_int32_t), parameter :: EXOFLOW_CHECKPOINT_MISMATCH = 11
+  integer(c_int32_t), parameter :: EXOFLOW_CHECKPOINT_LOCKED = 12
   integer(c_int32_t), parameter :: EXOFLOW_VERSION_MAJOR = 0
   integer(c_int32_t), parameter :: EXOFLOW_VERSION_MINOR = 1
   integer(c_int32_t), parameter :: EXOFLOW_VERSION_PATCH = 0
@@ -31,6 +35,12 @@ module exoflow_c
   integer(c_int32_t), parameter :: EXOFLOW_MISFIT = 3
   integer(c_int32_t), parameter :: EXOFLOW_OUT_OF_RANGE = 4
   integer(c_int32_t), parameter :: EXOFLOW_INCOMPLETE = 5
+  integer(c_int32_t), parameter :: EXOFLOW_VALUES = 0
+  integer(c_int32_t), parameter :: EXOFLOW_GRADIENTS = 1
+  integer(c_int32_t), parameter :: EXOFLOW_JACOBIANS = 2
+  integer(c_int32_t), parameter :: EXOFLOW_FINE = 0
+  integer(c_int32_t), parameter :: EXOFLOW_REJECT = 1
+  integer(c_int32_t), parameter :: EXOFLOW_STOP = 2
 
   abstract interface
 
@@ -52,6 +62,27 @@ module exoflow_c
       integer(c_int32_t) :: exoflow_epoch_callback
     end function exoflow_epoch_callback
 
+    function exoflow_progress_callback(user_data, stage, calls, ess, chi_squared) bind(c)
+      import
+      type(c_ptr), value :: user_data
+      character(kind=c_char), intent(in) :: stage(*)
+      integer(c_int64_t), value :: calls
+      real(c_double), value :: ess
+      real(c_double), value :: chi_squared
+      integer(c_int32_t) :: exoflow_progress_callback
+    end function exoflow_progress_callback
+
+    function exoflow_model_callback(user_data, kind, theta, y, derived, slopes) bind(c)
+      import
+      type(c_ptr), value :: user_data
+      integer(c_int32_t), value :: kind
+      real(c_double), intent(in) :: theta(*)
+      real(c_double), intent(inout) :: y(*)
+      real(c_double), intent(inout) :: derived(*)
+      real(c_double), intent(inout) :: slopes(*)
+      integer(c_int32_t) :: exoflow_model_callback
+    end function exoflow_model_callback
+
   end interface
 
   interface
@@ -67,6 +98,12 @@ module exoflow_c
       integer(c_int64_t), value :: buffer_len
       integer(c_int64_t) :: exoflow_last_error
     end function exoflow_last_error
+
+    function exoflow_set_last_error(message) bind(c)
+      import
+      character(kind=c_char), intent(in) :: message(*)
+      integer(c_int32_t) :: exoflow_set_last_error
+    end function exoflow_set_last_error
 
     function exoflow_check_extent(name, extent, expected) bind(c)
       import
@@ -844,6 +881,247 @@ module exoflow_c
       type(c_ptr), intent(inout) :: out_flow
       integer(c_int32_t) :: exoflow_flow_train_on_model
     end function exoflow_flow_train_on_model
+
+    function exoflow_retrieval_new(prior, observation, config, out_retrieval) bind(c)
+      import
+      type(c_ptr), value :: prior
+      type(c_ptr), value :: observation
+      type(c_ptr), value :: config
+      type(c_ptr), intent(inout) :: out_retrieval
+      integer(c_int32_t) :: exoflow_retrieval_new
+    end function exoflow_retrieval_new
+
+    function exoflow_retrieval_set_derived_count(retrieval, count) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int64_t), value :: count
+      integer(c_int32_t) :: exoflow_retrieval_set_derived_count
+    end function exoflow_retrieval_set_derived_count
+
+    function exoflow_retrieval_set_name(retrieval, group, index, name, unit) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), value :: index
+      character(kind=c_char), intent(in) :: name(*)
+      character(kind=c_char), intent(in) :: unit(*)
+      integer(c_int32_t) :: exoflow_retrieval_set_name
+    end function exoflow_retrieval_set_name
+
+    function exoflow_retrieval_offer_jacobians(retrieval, observable_stride, parameter_stride) &
+        bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int64_t), value :: observable_stride
+      integer(c_int64_t), value :: parameter_stride
+      integer(c_int32_t) :: exoflow_retrieval_offer_jacobians
+    end function exoflow_retrieval_offer_jacobians
+
+    function exoflow_retrieval_offer_gradients(retrieval) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int32_t) :: exoflow_retrieval_offer_gradients
+    end function exoflow_retrieval_offer_gradients
+
+    function exoflow_retrieval_extend(retrieval, target_ess, max_model_calls) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int64_t), value :: target_ess
+      integer(c_int64_t), value :: max_model_calls
+      integer(c_int32_t) :: exoflow_retrieval_extend
+    end function exoflow_retrieval_extend
+
+    function exoflow_retrieval_count(retrieval, group, out_count) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int32_t), value :: group
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_retrieval_count
+    end function exoflow_retrieval_count
+
+    function exoflow_retrieval_slopes_len(retrieval, kind, out_len) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int32_t), value :: kind
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_retrieval_slopes_len
+    end function exoflow_retrieval_slopes_len
+
+    function exoflow_retrieval_calls(retrieval, kind, out_count) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int32_t), value :: kind
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_retrieval_calls
+    end function exoflow_retrieval_calls
+
+    function exoflow_retrieval_rejected(retrieval, out_count) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_retrieval_rejected
+    end function exoflow_retrieval_rejected
+
+    function exoflow_retrieval_progress(retrieval, out_calls, out_ess, out_chi_squared) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int64_t), intent(inout) :: out_calls
+      real(c_double), intent(inout) :: out_ess
+      real(c_double), intent(inout) :: out_chi_squared
+      integer(c_int32_t) :: exoflow_retrieval_progress
+    end function exoflow_retrieval_progress
+
+    function exoflow_retrieval_stage(retrieval, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_retrieval_stage
+    end function exoflow_retrieval_stage
+
+    function exoflow_retrieval_posterior(retrieval, out_posterior) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      type(c_ptr), intent(inout) :: out_posterior
+      integer(c_int32_t) :: exoflow_retrieval_posterior
+    end function exoflow_retrieval_posterior
+
+    subroutine exoflow_retrieval_free(retrieval) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+    end subroutine exoflow_retrieval_free
+
+    function exoflow_retrieval_ask(retrieval, theta, theta_len, out_count) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      real(c_double), intent(inout) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_retrieval_ask
+    end function exoflow_retrieval_ask
+
+    function exoflow_retrieval_ask_points(retrieval, theta, theta_len, ids, ids_len, out_count) &
+        bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      real(c_double), intent(inout) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      integer(c_int64_t), intent(inout) :: ids(*)
+      integer(c_int64_t), value :: ids_len
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_retrieval_ask_points
+    end function exoflow_retrieval_ask_points
+
+    function exoflow_retrieval_batch(retrieval, out_kind, out_waiting) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int32_t), intent(inout) :: out_kind
+      integer(c_int64_t), intent(inout) :: out_waiting
+      integer(c_int32_t) :: exoflow_retrieval_batch
+    end function exoflow_retrieval_batch
+
+    function exoflow_retrieval_tell(retrieval, y, y_len) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      real(c_double), intent(in) :: y(*)
+      integer(c_int64_t), value :: y_len
+      integer(c_int32_t) :: exoflow_retrieval_tell
+    end function exoflow_retrieval_tell
+
+    function exoflow_retrieval_tell_points(retrieval, ids, ids_len, y, y_len, derived, &
+        derived_len, slopes, slopes_len) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int64_t), intent(in) :: ids(*)
+      integer(c_int64_t), value :: ids_len
+      real(c_double), intent(in) :: y(*)
+      integer(c_int64_t), value :: y_len
+      real(c_double), intent(in) :: derived(*)
+      integer(c_int64_t), value :: derived_len
+      real(c_double), intent(in) :: slopes(*)
+      integer(c_int64_t), value :: slopes_len
+      integer(c_int32_t) :: exoflow_retrieval_tell_points
+    end function exoflow_retrieval_tell_points
+
+    function exoflow_retrieval_recall(retrieval) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int32_t) :: exoflow_retrieval_recall
+    end function exoflow_retrieval_recall
+
+    function exoflow_retrieval_interruptions(retrieval, out_count) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_retrieval_interruptions
+    end function exoflow_retrieval_interruptions
+
+    function exoflow_retrieval_interruption(retrieval, index, theta, theta_len, out_id, out_times) &
+        bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int64_t), value :: index
+      real(c_double), intent(inout) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      integer(c_int64_t), intent(inout) :: out_id
+      integer(c_int64_t), intent(inout) :: out_times
+      integer(c_int32_t) :: exoflow_retrieval_interruption
+    end function exoflow_retrieval_interruption
+
+    function exoflow_retrieval_skip(retrieval, id) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      integer(c_int64_t), value :: id
+      integer(c_int32_t) :: exoflow_retrieval_skip
+    end function exoflow_retrieval_skip
+
+    function exoflow_retrieval_run(retrieval, model) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      type(c_ptr), value :: model
+      integer(c_int32_t) :: exoflow_retrieval_run
+    end function exoflow_retrieval_run
+
+    function exoflow_retrieval_run_with_progress(retrieval, model, progress, user_data) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      type(c_ptr), value :: model
+      type(c_funptr), value :: progress
+      type(c_ptr), value :: user_data
+      integer(c_int32_t) :: exoflow_retrieval_run_with_progress
+    end function exoflow_retrieval_run_with_progress
+
+    function exoflow_retrieval_run_callback(retrieval, model, progress, user_data) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      type(c_funptr), value :: model
+      type(c_funptr), value :: progress
+      type(c_ptr), value :: user_data
+      integer(c_int32_t) :: exoflow_retrieval_run_callback
+    end function exoflow_retrieval_run_callback
+
+    function exoflow_retrieval_run_reentrant(retrieval, model, progress, user_data) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      type(c_funptr), value :: model
+      type(c_funptr), value :: progress
+      type(c_ptr), value :: user_data
+      integer(c_int32_t) :: exoflow_retrieval_run_reentrant
+    end function exoflow_retrieval_run_reentrant
+
+    function exoflow_retrieval_check_derivatives(retrieval, model, user_data, cube, cube_len, &
+        errors, errors_len) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      type(c_funptr), value :: model
+      type(c_ptr), value :: user_data
+      real(c_double), intent(in) :: cube(*)
+      integer(c_int64_t), value :: cube_len
+      real(c_double), intent(inout) :: errors(*)
+      integer(c_int64_t), value :: errors_len
+      integer(c_int32_t) :: exoflow_retrieval_check_derivatives
+    end function exoflow_retrieval_check_derivatives
 
   end interface
 end module exoflow_c

@@ -10,7 +10,7 @@
  *
  * Handles  Each is made through an out_* argument, and freed once by its exoflow_TYPE_free, which
  *          accepts null. No handle refers to another, so they may be freed in any order. All but
- *          a config are immutable, and threads may share them.
+ *          a config and a retrieval are immutable, and threads may share them.
  *
  * Arrays   The caller owns every array, and no call keeps one. A length counts elements, and an
  *          index starts at 0. A point is contiguous: C's theta[n][dim] is Fortran's and Julia's

@@ -40,6 +40,11 @@ pub(super) fn as_index(name: &str, index: i64, count: usize) -> Result<usize> {
     })
 }
 
+pub(super) fn as_count(name: &str, count: i64) -> Result<usize> {
+    usize::try_from(count)
+        .map_err(|_| Error::Argument(format!("{name} is {count}; it must not be negative")))
+}
+
 pub(super) fn quantity_at(quantities: &[Quantity], index: i64) -> Result<&Quantity> {
     Ok(&quantities[as_index("index", index, quantities.len())?])
 }

@@ -29,6 +29,14 @@ pub const EXOFLOW_UNAVAILABLE: Status = 6;
 pub const EXOFLOW_NUMERICAL_ERROR: Status = 7;
 /// A bug in exoflow, such as a caught panic.
 pub const EXOFLOW_INTERNAL_ERROR: Status = 8;
+/// No failure: a retrieval has no point to hand out until it is told those that are owed.
+pub const EXOFLOW_PENDING: Status = 9;
+/// A callback asked to stop. Nothing is lost, and the same call goes on from there.
+pub const EXOFLOW_STOPPED: Status = 10;
+/// The checkpoint is of another problem, and the message says what has changed.
+pub const EXOFLOW_CHECKPOINT_MISMATCH: Status = 11;
+/// The checkpoint has another writer.
+pub const EXOFLOW_CHECKPOINT_LOCKED: Status = 12;
 
 thread_local! {
     static LAST_MESSAGE: RefCell<String> = const { RefCell::new(String::new()) };
@@ -51,9 +59,7 @@ fn run(body: impl FnOnce() -> Result<()>) -> Status {
     let Err(error) = panics::catch(body) else {
         return EXOFLOW_OK;
     };
-    // A thread that is exiting may have lost its storage; it still gets the status.
-    let _ =
-        LAST_MESSAGE.try_with(|message| message.replace(error.to_string().replace('\0', "\\0")));
+    set_last_message(&error.to_string());
     match error {
         Error::Argument(_) => EXOFLOW_INVALID_ARGUMENT,
         Error::Config(_) => EXOFLOW_INVALID_CONFIG,
@@ -63,7 +69,16 @@ fn run(body: impl FnOnce() -> Result<()>) -> Status {
         Error::Unavailable(_) => EXOFLOW_UNAVAILABLE,
         Error::Numerical(_) => EXOFLOW_NUMERICAL_ERROR,
         Error::Internal(_) => EXOFLOW_INTERNAL_ERROR,
+        Error::Pending(_) => EXOFLOW_PENDING,
+        Error::Stopped(_) => EXOFLOW_STOPPED,
+        Error::Mismatch(_) => EXOFLOW_CHECKPOINT_MISMATCH,
+        Error::Locked(_) => EXOFLOW_CHECKPOINT_LOCKED,
     }
+}
+
+pub(super) fn set_last_message(text: &str) {
+    // A thread that is exiting may have lost its storage; it still gets the status.
+    let _ = LAST_MESSAGE.try_with(|message| message.replace(text.replace('\0', "\\0")));
 }
 
 pub(super) fn last_message() -> String {

@@ -31,6 +31,27 @@ pub(super) fn call_back<T>(callback: impl FnOnce() -> T) -> T {
     }
 }
 
+/// The settings of the thread that called, for a callback that other threads may run too.
+pub(super) struct CallerEnvironment(Option<HostEnvironment>);
+
+impl CallerEnvironment {
+    pub(super) fn now() -> Self {
+        Self(HELD.get())
+    }
+
+    pub(super) fn call_back<T>(&self, callback: impl FnOnce() -> T) -> T {
+        let is_our_thread = HELD.get().is_none();
+        let Some(caller) = self.0.as_ref().filter(|_| is_our_thread) else {
+            return call_back(callback);
+        };
+        let own = HostEnvironment::held();
+        caller.restore();
+        let result = callback();
+        own.restore();
+        result
+    }
+}
+
 impl HostEnvironment {
     pub(super) fn held() -> Self {
         let mut environment = Self(Default::default());

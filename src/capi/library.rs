@@ -5,7 +5,7 @@
 use libc::c_char;
 
 use super::arguments::{Text, as_str, give_text};
-use super::boundary::{Status, boundary, last_message};
+use super::boundary::{Status, boundary, last_message, set_last_message};
 use crate::error::ensure;
 
 /// The release that this header belongs to.
@@ -47,6 +47,13 @@ pub unsafe extern "C" fn exoflow_last_error(buffer: *mut c_char, buffer_len: i64
     // A bad buffer gets nothing: reporting it would replace the message.
     let _ = unsafe { give_text(&message, buffer, buffer_len, None) };
     message.len() as i64
+}
+
+/// For layers over this API, such as the MPI driver: makes `message` this thread's last one.
+/// Since 0.1.
+#[unsafe(no_mangle)]
+pub extern "C" fn exoflow_set_last_error(message: Text<'_>) -> Status {
+    boundary(|| as_str("message", message).map(set_last_message))
 }
 
 /// For bindings whose arrays have a shape, which a length alone does not check: fails unless the

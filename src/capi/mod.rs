@@ -31,3 +31,9 @@ mod posterior;
 mod flow;
 
 mod training;
+
+mod retrieval;
+
+mod retrieval_ask_tell;
+
+mod retrieval_drivers;

@@ -70,7 +70,7 @@ pub(super) fn judge(
 
 /// The chi squared that noise alone exceeds once in 370 fits (Wilson & Hilferty 1931). An
 /// observation beyond the edge of a prior is left one degree of freedom, however few its values.
-fn chi_squared_limit(observed: usize, dim: usize) -> f64 {
+pub(crate) fn chi_squared_limit(observed: usize, dim: usize) -> f64 {
     let freedom = observed.saturating_sub(dim).max(1) as f64;
     let variance = 2.0 / (9.0 * freedom);
     freedom * (1.0 - variance + MISFIT_DEVIATE * variance.sqrt()).powi(3)

@@ -22,7 +22,9 @@ use crate::numerics::{Threads, memory};
 use crate::posterior::Posterior;
 use crate::problem::{Model, Observation};
 
-pub use options::RetrievalOptions;
+pub(crate) use best_fit::chi_squared_limit;
+pub use options::{Method, RetrievalOptions};
+pub(crate) use proposer::MAX_UNSOLVED_SHARE;
 
 impl Flow {
     /// The posterior for an observation, from a flow that was trained on noisy ones.

@@ -15,26 +15,69 @@ const LEAST_DEFAULT_CALLS: usize = 200_000;
 /// Fewer draws say too little of their own weights.
 const LEAST_CALLS: usize = 1000;
 
+/// A retrieval's calls cost far more than a trained flow's.
+const RETRIEVAL_TARGET_ESS: usize = 1000;
+const RETRIEVAL_LEAST_DEFAULT_CALLS: usize = 100_000;
+/// A retrieval keeps every call.
+const RETRIEVAL_MAX_TARGET_ESS: usize = 1_000_000;
+const MAX_SCOUTS: usize = 10_000;
+const MAX_LEAST_BATCH: usize = 100_000;
+
+/// The engine of a retrieval.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Method {
+    /// A search for modes, an emulator, and exact importance sampling.
+    #[default]
+    Emulated,
+}
+
 /// The `[retrieval]` table.
 #[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RetrievalOptions {
     /// One seed gives one answer.
     pub seed: u64,
-    /// The effective sample size to reach; 10,000 if not given.
+    /// The effective sample size to reach; if not given, 1000, or 10,000 from a trained flow.
     #[serde(deserialize_with = "some_whole_number")]
     pub target_ess: Option<usize>,
     /// The most points that the model may evaluate. If not given, 50 times the target ESS, and at
-    /// least 200,000.
+    /// least 100,000, or 200,000 for a trained flow.
     #[serde(deserialize_with = "some_whole_number")]
     pub max_model_calls: Option<usize>,
     /// Where a long retrieval keeps its state. A trained flow's posterior keeps none.
     pub checkpoint: Option<PathBuf>,
+    /// Whether a damaged checkpoint is cut back to the part that is whole, and not refused.
+    pub salvage: bool,
+    /// The host's name for its model and its settings. A checkpoint of another is refused.
+    pub model_id: String,
+    /// The engine.
+    pub method: Method,
+    /// Whether the model's derivatives are used, if it has any.
+    pub derivatives: bool,
+    /// The number of searches for modes. If not given, the engine chooses.
+    #[serde(deserialize_with = "some_whole_number")]
+    pub scouts: Option<usize>,
+    /// A batch has this many points where the engine can use them, to keep many workers busy.
+    #[serde(deserialize_with = "whole_number")]
+    pub least_batch: usize,
 }
 
 impl Default for RetrievalOptions {
     fn default() -> Self {
-        Self { seed: 1, target_ess: None, max_model_calls: None, checkpoint: None }
+        Self {
+            seed: 1,
+            target_ess: None,
+            max_model_calls: None,
+            checkpoint: None,
+            salvage: false,
+            model_id: String::new(),
+            method: Method::default(),
+            derivatives: true,
+            scouts: None,
+            least_batch: 0,
+        }
     }
 }
 
@@ -52,7 +95,32 @@ impl RetrievalOptions {
             Config,
             "retrieval.max_model_calls is {calls}; it must be at least {LEAST_CALLS}"
         );
+        let scouts = self.scouts.unwrap_or(1);
+        ensure!(
+            (1..=MAX_SCOUTS).contains(&scouts),
+            Config,
+            "retrieval.scouts is {scouts}; it must be from 1 to {MAX_SCOUTS}"
+        );
+        ensure!(
+            self.least_batch <= MAX_LEAST_BATCH,
+            Config,
+            "retrieval.least_batch is {}; it must be at most {MAX_LEAST_BATCH}",
+            self.least_batch
+        );
         Ok(())
+    }
+
+    /// Checks the options for a retrieval, and returns its target ESS and its budget of calls.
+    pub(crate) fn retrieval_limits(&self) -> Result<(usize, usize)> {
+        self.check()?;
+        let ess = self.target_ess.unwrap_or(RETRIEVAL_TARGET_ESS);
+        ensure!(
+            ess <= RETRIEVAL_MAX_TARGET_ESS,
+            Config,
+            "retrieval.target_ess is {ess}; without a trained flow it must be at most \
+             {RETRIEVAL_MAX_TARGET_ESS}"
+        );
+        Ok((ess, self.calls_for(ess, RETRIEVAL_LEAST_DEFAULT_CALLS)))
     }
 
     pub(super) fn ess_or_default(&self) -> usize {
@@ -60,8 +128,12 @@ impl RetrievalOptions {
     }
 
     pub(super) fn calls_or_default(&self) -> usize {
-        let default = self.ess_or_default().saturating_mul(DEFAULT_CALLS_PER_ESS);
-        self.max_model_calls.unwrap_or(default.max(LEAST_DEFAULT_CALLS))
+        self.calls_for(self.ess_or_default(), LEAST_DEFAULT_CALLS)
+    }
+
+    fn calls_for(&self, ess: usize, least_default: usize) -> usize {
+        let default = ess.saturating_mul(DEFAULT_CALLS_PER_ESS).max(least_default);
+        self.max_model_calls.unwrap_or(default)
     }
 }
 

@@ -14,7 +14,7 @@ use crate::problem::{Factors, Model, Rejection};
 /// Each job has its own random stream, so this number is part of what a seed means.
 const DRAWS_PER_JOB: usize = 256;
 /// A posterior can lose this share of its draws without moving a quantile.
-const MAX_UNSOLVED_SHARE: f64 = 1e-3;
+pub(crate) const MAX_UNSOLVED_SHARE: f64 = 1e-3;
 
 const DEFENCE_TAILS: Tails = Tails::Student(4);
 /// The defence's share beside the flow's own distribution, and beside a fitted one.

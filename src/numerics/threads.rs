@@ -8,6 +8,9 @@ use serde::Deserialize;
 use crate::error::{Error, Result, ensure};
 use crate::panics;
 
+/// As a main thread usually has, since a host's model may keep large arrays there.
+const STACK_BYTES: usize = 8 << 20;
+
 /// How many threads a call may use, the caller's included. The count never changes a result.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(try_from = "i64")]
@@ -61,7 +64,8 @@ impl Threads {
         thread::scope(|scope| {
             // If the system refuses a thread, the others do its share.
             let helpers: Vec<_> = (1..thread_count)
-                .map_while(|_| thread::Builder::new().spawn_scoped(scope, drain).ok())
+                .map(|_| thread::Builder::new().stack_size(STACK_BYTES))
+                .map_while(|builder| builder.spawn_scoped(scope, drain).ok())
                 .collect();
             drain();
             // The scope waits only for their work; joining waits for the threads themselves.

@@ -13,9 +13,6 @@ use crate::numerics::{Threads, memory};
 use crate::posterior::{Estimate, Verdict};
 use crate::problem::Likelihood;
 
-/// Residuals are cut to this size, so that their squares stay within single precision.
-const LARGEST_RESIDUAL: f64 = 1e15;
-
 /// The problem, as an engine sees it. Only the last three fields may change when a run resumes.
 pub(super) struct Task {
     pub dim: usize,
@@ -34,11 +31,13 @@ pub(super) struct Task {
 
 /// What a batch needs from the model besides its values.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) enum Want {
+#[serde(rename_all = "snake_case")]
+pub enum Want {
+    /// Nothing.
     Values,
-    /// Each point's slopes are d(chi^2 / 2) / d(cube).
+    /// A gradient. An engine gets d(chi^2 / 2) / d(cube) for each point.
     Gradients,
-    /// Each point's slopes are d(residual) / d(cube), as `[residual][axis]`.
+    /// A Jacobian. An engine gets d(residual) / d(cube) for each point, as `[residual][axis]`.
     Jacobians,
 }
 
@@ -72,24 +71,19 @@ impl Calls {
         Self { dim, residual_len, cube: Vec::new(), residuals: Vec::new(), chi_squared: Vec::new() }
     }
 
-    /// Records a point with its whitened residuals, or with none if it was rejected.
-    pub(super) fn push(&mut self, cube: &[f64], residuals: Option<&[f64]>) -> Result<()> {
-        memory::grow(&mut self.cube, self.dim, "the model's calls")?;
-        memory::grow(&mut self.residuals, self.residual_len, "the model's calls")?;
-        memory::grow(&mut self.chi_squared, 1, "the model's calls")?;
+    /// Makes room, so that so many points can be pushed.
+    pub(super) fn reserve(&mut self, points: usize) -> Result<()> {
+        memory::grow(&mut self.cube, points * self.dim, "the model's calls")?;
+        memory::grow(&mut self.residuals, points * self.residual_len, "the model's calls")?;
+        memory::grow(&mut self.chi_squared, points, "the model's calls")
+    }
+
+    /// Records a point with its whitened residuals, of which a rejected one has none.
+    pub(super) fn push(&mut self, cube: &[f64], residuals: &[f32], chi_squared: f64) {
         self.cube.extend(cube);
-        match residuals.filter(|values| !values.iter().any(|value| value.is_nan())) {
-            Some(values) => {
-                let cut = values.iter().map(|r| r.clamp(-LARGEST_RESIDUAL, LARGEST_RESIDUAL));
-                self.chi_squared.push(cut.clone().map(|r| r * r).sum());
-                self.residuals.extend(cut.map(|r| r as f32));
-            }
-            None => {
-                self.chi_squared.push(f64::INFINITY);
-                self.residuals.extend(std::iter::repeat_n(f32::NAN, self.residual_len));
-            }
-        }
-        Ok(())
+        self.chi_squared.push(chi_squared);
+        self.residuals.extend(residuals);
+        self.residuals.resize(self.len() * self.residual_len, f32::NAN);
     }
 
     pub(super) fn len(&self) -> usize {

@@ -1,103 +1,283 @@
 //! Retrievals for any model: an engine asks for batches of points, and is told the results.
+//!
+//! This file sets a retrieval up and starts it. `ask_tell` is the core, `drivers` and `built_in`
+//! are loops over it, and `engine` is all that an engine sees of them.
 
+mod answer;
+mod ask_tell;
+mod batch;
+mod built_in;
+mod checkpoint;
+mod derivative_check;
 mod descent;
+mod diagnosis;
+mod drivers;
 mod emulated;
 mod engine;
+mod history;
+mod interface;
+mod method;
+mod result;
+mod run;
 mod scouts;
 
-use ndarray::{Array2, aview1};
-
-use self::emulated::Emulated;
-use self::engine::{Calls, Engine, Reply, Task, Want};
-use crate::error::Result;
+use self::batch::Batch;
+use self::checkpoint::{Checkpoint, Identity, Saved};
+use self::engine::Task;
+use self::history::History;
+use self::interface::Interface;
+use self::method::AnyEngine;
+use self::run::{Run, State};
+use crate::error::{Error, Result, ensure};
 use crate::inference::RetrievalOptions;
 use crate::numerics::Threads;
-use crate::posterior::{Posterior, WeightSums};
-use crate::problem::{Model, Observation, Prior, Quantity};
+use crate::problem::{Observation, Prior, Quantity};
 
-/// A run in progress.
+pub use self::answer::Answer;
+pub use self::ask_tell::{Interruption, Points};
+pub use self::derivative_check::DerivativeCheck;
+pub use self::drivers::{ModelCall, Response, Watcher};
+pub use self::engine::Want;
+pub use self::history::Tally;
+pub use self::interface::Strides;
+pub use self::result::RetrievalProgress;
+
+const INFLATION_COLUMN: &str = "error_inflation";
+
+/// A run in progress. It starts at the first ask or run, which resumes its checkpoint.
+///
+/// ```
+/// use exoflow::{Answer, Factor, Observation, Prior, Retrieval, RetrievalOptions, Threads};
+///
+/// let prior = Prior::new(vec![Factor::Uniform { index: 0, lower: 0.0, upper: 3.0 }])?;
+/// let observation = Observation::new(&[4.0], &[0.1])?;
+/// let options = RetrievalOptions::default();
+/// let mut retrieval = Retrieval::new(prior, observation, &options, Threads::ONE)?;
+/// while let Some(point) = retrieval.ask(1)? {
+///     let y = [point.theta[[0, 0]].powi(2)];
+///     retrieval.tell(&[(point.ids[0], Answer { y: &y, ..Answer::default() })])?;
+/// }
+/// let (mean, _) = retrieval.posterior()?.moments(0)?;
+/// assert!((mean - 2.0).abs() < 0.01);
+/// # Ok::<(), exoflow::Error>(())
+/// ```
 pub struct Retrieval {
     prior: Prior,
     observation: Observation,
-    columns: Vec<Quantity>,
+    options: RetrievalOptions,
     task: Task,
-    calls: Calls,
-    engine: Emulated,
+    interface: Interface,
+    /// It is locked and empty, and waits for the run to start.
+    new_checkpoint: Option<Checkpoint>,
+    /// One from a checkpoint may be here before the start, to be asked where it was interrupted.
+    run: Option<Run>,
+    /// Whether the model is known, and has been checked against the checkpoint.
+    is_started: bool,
 }
 
 impl Retrieval {
-    /// A run that has not yet called its model.
+    /// A run that has not yet called its model, nor touched its checkpoint.
     pub fn new(
         prior: Prior,
         observation: Observation,
         options: &RetrievalOptions,
         threads: Threads,
     ) -> Result<Self> {
+        let dim = prior.dim();
+        let mut options = options.clone();
+        let (target_ess, max_calls) = options.retrieval_limits()?;
+        if let Some(path) = &mut options.checkpoint {
+            // A model may change the working directory.
+            *path = std::path::absolute(&path).map_err(|cause| Error::io("find", path, &cause))?;
+        }
         let task = Task {
-            dim: prior.dim(),
+            dim,
             likelihood: observation.likelihood(),
             offer: Want::Values,
             seed: options.seed,
-            scouts: None,
-            least_batch: 0,
-            target_ess: options.target_ess.unwrap_or(1000),
-            max_calls: options.max_model_calls.unwrap_or(100_000),
+            scouts: options.scouts,
+            least_batch: options.least_batch,
+            target_ess,
+            max_calls,
             threads,
         };
-        let calls = Calls::new(task.dim, observation.measurements().len());
-        let engine = Emulated::new(&task);
-        Ok(Self { prior, observation, columns: Vec::new(), task, calls, engine })
-    }
-
-    /// Calls the model until the run has finished.
-    pub fn run(&mut self, model: &dyn Model) -> Result<()> {
-        self.columns = model.quantities().parameters.clone();
-        let mut first = self.calls.len();
-        loop {
-            let slopes = Array2::zeros((self.calls.len() - first, 0));
-            let reply = Reply { rows: first..self.calls.len(), slopes: slopes.view() };
-            let Some(request) = self.engine.advance(&self.task, &self.calls, &reply)? else {
-                return Ok(());
-            };
-            first = self.calls.len();
-            if first + request.cube.nrows() > self.task.max_calls {
-                return Ok(());
-            }
-            let mut theta = request.cube.clone();
-            for mut point in theta.rows_mut() {
-                self.prior.map_from_cube(point.as_slice_mut().unwrap())?;
-            }
-            let y = model.evaluate(theta.view(), self.task.threads)?.y;
-            for (cube, y) in request.cube.rows().into_iter().zip(y.rows()) {
-                let residuals = self.observation.whitened_residuals(y);
-                self.calls.push(&cube.to_vec(), Some(residuals.as_slice()))?;
-            }
-        }
-    }
-
-    /// The result so far.
-    pub fn posterior(&self) -> Result<Posterior> {
-        let outcome = self.engine.outcome(&self.task, &self.calls)?;
-        let ln_weights = outcome.draws.iter().map(|draw| draw.1);
-        let sums = WeightSums::of(ln_weights.clone());
-        let mut samples = Array2::zeros((outcome.draws.len(), self.task.dim));
-        for (mut sample, (row, _)) in samples.rows_mut().into_iter().zip(&outcome.draws) {
-            let mut point = self.calls.cube(*row).to_vec();
-            self.prior.map_from_cube(&mut point)?;
-            sample.assign(&aview1(&point));
-        }
-        Ok(Posterior {
-            columns: self.columns.clone(),
-            dim: self.task.dim,
-            samples,
-            weights: sums.normalise(ln_weights)?,
-            ess: sums.ess(),
-            evidence: outcome.evidence,
-            elbo: outcome.elbo,
-            model_calls: self.calls.len(),
-            verdict: outcome.verdict,
-            remarks: outcome.remarks,
-            data_identity: Some(self.observation.data_identity()),
+        Ok(Self {
+            interface: Interface::plain(dim, observation.dim()),
+            prior,
+            observation,
+            options,
+            task,
+            new_checkpoint: None,
+            run: None,
+            is_started: false,
         })
+    }
+
+    /// The parameters, which are `theta_0` and so on until they are named.
+    pub fn parameters(&self) -> &[Quantity] {
+        &self.interface.parameters
+    }
+
+    /// The derived values that each answer must hold.
+    pub fn derived(&self) -> &[Quantity] {
+        &self.interface.derived
+    }
+
+    /// The length of a point's `y`.
+    pub fn observables(&self) -> usize {
+        self.interface.observables
+    }
+
+    /// The length of a point's slopes of this kind, which is 0 if they were not offered.
+    pub fn slopes_len(&self, want: Want) -> usize {
+        self.interface.slopes_len(want)
+    }
+
+    /// The parameters, to be named before the start.
+    pub fn parameters_mut(&mut self) -> Result<&mut [Quantity]> {
+        Ok(&mut self.declared()?.parameters)
+    }
+
+    /// The derived values, to be named before the start.
+    pub fn derived_mut(&mut self) -> Result<&mut [Quantity]> {
+        Ok(&mut self.declared()?.derived)
+    }
+
+    /// Declares that each answer holds so many derived values, named `derived_0` and so on.
+    pub fn set_derived_count(&mut self, count: usize) -> Result<()> {
+        self.declared()?.set_derived_count(count)
+    }
+
+    /// Declares that the host can give the Jacobian of `y`, laid out with these strides.
+    pub fn offer_jacobians(&mut self, strides: Strides) -> Result<()> {
+        self.declared()?.set_jacobian(strides)
+    }
+
+    /// Declares that the host can give the gradient of ln L, as a vector-Jacobian product does.
+    pub fn offer_gradients(&mut self) -> Result<()> {
+        self.declared()?.has_gradients = true;
+        Ok(())
+    }
+
+    /// Raises the target or the budget, so that the next ask or run goes on. `None` keeps one, but
+    /// a budget that was never given follows the target.
+    pub fn extend(&mut self, target_ess: Option<usize>, max_calls: Option<usize>) -> Result<()> {
+        let options = RetrievalOptions {
+            target_ess: target_ess.or(self.options.target_ess),
+            max_model_calls: max_calls.or(self.options.max_model_calls),
+            ..self.options.clone()
+        };
+        let (target_ess, max_calls) = options.retrieval_limits()?;
+        for (name, value, before) in [
+            ("target_ess", target_ess, self.task.target_ess),
+            ("max_model_calls", max_calls, self.task.max_calls),
+        ] {
+            ensure!(
+                value >= before,
+                Argument,
+                "{name} is {value}; it must be at least {before}, as it was"
+            );
+        }
+        self.options = options;
+        self.task.target_ess = target_ess;
+        self.task.max_calls = max_calls;
+        Ok(())
+    }
+
+    fn declared(&mut self) -> Result<&mut Interface> {
+        ensure!(
+            !self.is_started,
+            Argument,
+            "retrieval has started; declare names, derived values and derivatives before the first \
+             ask or run"
+        );
+        Ok(&mut self.interface)
+    }
+
+    fn started(&self) -> Option<&Run> {
+        self.run.as_ref().filter(|_| self.is_started)
+    }
+
+    /// Those of the posterior.
+    fn columns(&self, interface: &Interface) -> Vec<Quantity> {
+        let inflation =
+            self.task.likelihood.is_inflated().then(|| Quantity::new(INFLATION_COLUMN, ""));
+        interface.parameters.iter().chain(&interface.derived).cloned().chain(inflation).collect()
+    }
+
+    /// Fixes the model, which is the host's own unless one is given. An error changes nothing.
+    fn start(&mut self, model: Option<Interface>) -> Result<()> {
+        if self.is_started {
+            return Ok(());
+        }
+        let interface = model.unwrap_or_else(|| self.interface.clone());
+        interface::ensure_distinct(&self.columns(&interface))?;
+        self.task.offer = if self.options.derivatives { interface.offer() } else { Want::Values };
+
+        self.resume()?;
+        let mut run = self.run.take().unwrap_or_else(|| Run {
+            state: State::new(AnyEngine::new(&self.task, &self.options)),
+            history: self.empty_history(),
+            batch: Batch::default(),
+            checkpoint: self.new_checkpoint.take(),
+            failure: None,
+        });
+        if let Some(checkpoint) = &mut run.checkpoint {
+            checkpoint.claim(self.identity_with_model(&interface)?)?;
+        }
+        self.interface = interface;
+        self.run = Some(run);
+        self.is_started = true;
+        Ok(())
+    }
+
+    /// Opens the checkpoint, if there is one that is not yet open.
+    fn resume(&mut self) -> Result<()> {
+        let is_open = self.run.is_some() || self.new_checkpoint.is_some();
+        let Some(path) = self.options.checkpoint.as_ref().filter(|_| !is_open) else {
+            return Ok(());
+        };
+        let (known, history) = (self.identity()?, self.empty_history());
+        match Checkpoint::open(path, self.options.salvage, &known, &self.task, history)? {
+            (checkpoint, Some(Saved { state, history, batch })) => {
+                let checkpoint = Some(checkpoint);
+                self.run = Some(Run { state, history, batch, checkpoint, failure: None });
+            }
+            (checkpoint, None) => self.new_checkpoint = Some(checkpoint),
+        }
+        Ok(())
+    }
+
+    fn empty_history(&self) -> History {
+        History::new(&self.task, self.observation.measurements().len())
+    }
+
+    /// All that is known before the start.
+    fn identity(&self) -> Result<Identity> {
+        let options = &self.options;
+        Ok(Identity::default()
+            .with_fingerprint("the prior", self.prior.identity()?)
+            .with_fingerprint("the data", self.observation.identity())
+            .with("retrieval.model_id", format_args!("\"{}\"", options.model_id))
+            .with("retrieval.seed", options.seed)
+            .with("retrieval.method", method::identity(options))
+            .with(
+                "retrieval.scouts",
+                options.scouts.map_or("unset".into(), |count| count.to_string()),
+            )
+            .with("retrieval.least_batch", options.least_batch))
+    }
+
+    fn identity_with_model(&self, interface: &Interface) -> Result<Identity> {
+        let offer = match self.task.offer {
+            Want::Values => "none",
+            Want::Gradients => "gradients",
+            Want::Jacobians => "Jacobians",
+        };
+        Ok(self
+            .identity()?
+            .with("the model", interface.settings.as_deref().unwrap_or("the host's own"))
+            .with("the number of derived values", interface.derived.len())
+            .with("the use of derivatives", offer))
     }
 }

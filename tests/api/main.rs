@@ -5,9 +5,12 @@ mod common;
 
 mod atmosphere;
 mod atmosphere_errors;
+mod checkpoint;
 mod config;
+mod decay;
 mod flow;
 mod interior;
 mod posterior;
 mod posterior_file;
+mod retrieval;
 mod weight_file;

@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "check.h"
+#include "decay.h"
 
 /* Far more points than the size at which candle would start its own pools. */
 enum { POINTS = 30000, HANG_SECONDS = 300 };
@@ -73,6 +73,36 @@ static void check_atmosphere(const char *kind) {
     tear_down(serial);
 }
 
+static int32_t on_this_thread(void *caller, int32_t kind, const double *theta, double *y,
+                              double *derived, double *slopes) {
+    CHECK(pthread_equal(pthread_self(), *(pthread_t *)caller));
+    return decay(NULL, kind, theta, y, derived, slopes);
+}
+
+static void check_retrieval(void) {
+    threads_started = 0;
+    exoflow_retrieval *retrieval = decay_retrieval("");
+    OK(exoflow_retrieval_run_reentrant(retrieval, decay, NULL, NULL));
+    const Summary expected = conclude(retrieval);
+    CHECK(threads_started == 0);
+
+    pthread_t caller = pthread_self();
+    retrieval = decay_retrieval("threads = 3");
+    OK(exoflow_retrieval_run_callback(retrieval, on_this_thread, NULL, &caller));
+    CHECK(concludes_as(retrieval, expected));
+
+    double theta[DIM];
+    int64_t count;
+    retrieval = decay_retrieval("threads = 3");
+    OK(exoflow_retrieval_ask(retrieval, WHOLE(theta), &count));
+    if (is_forked_child()) {
+        threads_started = 0;
+        OK(exoflow_retrieval_run_reentrant(retrieval, decay, NULL, NULL));
+        _exit(!(concludes_as(retrieval, expected) && threads_started > 0));
+    }
+    exoflow_retrieval_free(retrieval);
+}
+
 #define WIDE_TRAINING                                 \
     "network = { blocks = 1, hidden = [512, 512] }\n" \
     "training = { epochs = 1, batch_size = 16384 }\n"
@@ -93,5 +123,6 @@ int main(void) {
 
     check_atmosphere(TRANSIT);
     check_atmosphere(ECLIPSE);
+    check_retrieval();
     return 0;
 }

@@ -2,7 +2,7 @@
 #define _GNU_SOURCE
 #include <fenv.h>
 
-#include "check.h"
+#include "decay.h"
 
 enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW };
 
@@ -19,10 +19,14 @@ static int32_t count_epoch(void *epochs, int64_t epoch, double training, double 
     return 0;
 }
 
-static void start_trapping(void) {
+static void resume_trapping(void) {
     fesetround(FE_UPWARD);
     feclearexcept(FE_ALL_EXCEPT);
     feenableexcept(TRAPS);
+}
+
+static void start_trapping(void) {
+    resume_trapping();
     host_traps = fegetexcept();
 }
 
@@ -50,6 +54,34 @@ static void check_atmosphere(const char *toml) {
     CHECK(gives_again(plain, &answers));
     tear_down(plain);
     tear_down(trapped);
+}
+
+/* It checks the host's settings, and then computes without them, to give the plain run's bits. */
+static int32_t trapped_decay(void *data, int32_t kind, const double *theta, double *y,
+                             double *derived, double *slopes) {
+    CHECK(is_as_the_host_left_it());
+    stop_trapping();
+    const int32_t reply = decay(data, kind, theta, y, derived, slopes);
+    resume_trapping();
+    return reply;
+}
+
+static int32_t trapped_progress(void *data, const char *stage, int64_t calls, double ess,
+                                double chi_squared) {
+    (void)data, (void)stage, (void)calls, (void)ess, (void)chi_squared;
+    CHECK(is_as_the_host_left_it());
+    return 0;
+}
+
+static void check_retrieval(void) {
+    start_trapping();
+    exoflow_retrieval *retrieval = decay_retrieval("threads = 3");
+    OK(exoflow_retrieval_check_derivatives(retrieval, trapped_decay, NULL, NULL, 0, NULL, 0));
+    OK(exoflow_retrieval_run_reentrant(retrieval, trapped_decay, trapped_progress, NULL));
+    const Summary trapped = conclude(retrieval);
+    CHECK(is_as_the_host_left_it());
+    stop_trapping();
+    CHECK(plain_run().ln_z == trapped.ln_z);
 }
 
 int main(void) {
@@ -82,5 +114,6 @@ int main(void) {
 
     check_atmosphere(TRANSIT);
     check_atmosphere(ECLIPSE "threads = 2");
+    check_retrieval();
     return 0;
 }

@@ -7,7 +7,7 @@ use cbindgen::{Bindings, Builder, Config, DocumentationStyle, Language, Style};
 use crate::Result;
 
 const LINE_LENGTH: usize = 100;
-const C_NAMES: [(&str, &str); 10] = [
+const C_NAMES: &[(&str, &str)] = &[
     ("Status", "exoflow_status"),
     ("Text", "const char*"),
     ("EpochCallback", "exoflow_epoch_callback"),
@@ -18,6 +18,9 @@ const C_NAMES: [(&str, &str); 10] = [
     ("ObservationHandle", "exoflow_observation"),
     ("FlowHandle", "exoflow_flow"),
     ("PosteriorHandle", "exoflow_posterior"),
+    ("RetrievalHandle", "exoflow_retrieval"),
+    ("ModelCallback", "exoflow_model_callback"),
+    ("ProgressCallback", "exoflow_progress_callback"),
 ];
 
 pub fn parse(source: &Path) -> Result<Bindings> {
@@ -33,7 +36,7 @@ pub fn parse(source: &Path) -> Result<Bindings> {
         line_length: LINE_LENGTH,
         ..Default::default()
     };
-    config.export.rename = C_NAMES.map(|(rust, c)| (rust.into(), c.into())).into();
+    config.export.rename = C_NAMES.iter().map(|&(rust, c)| (rust.into(), c.into())).collect();
     Ok(Builder::new().with_config(config).with_src(source).generate()?)
 }
 

@@ -10,6 +10,10 @@ const EXOFLOW_OUT_OF_MEMORY = Int32(5)
 const EXOFLOW_UNAVAILABLE = Int32(6)
 const EXOFLOW_NUMERICAL_ERROR = Int32(7)
 const EXOFLOW_INTERNAL_ERROR = Int32(8)
+const EXOFLOW_PENDING = Int32(9)
+const EXOFLOW_STOPPED = Int32(10)
+const EXOFLOW_CHECKPOINT_MISMATCH = Int32(11)
+const EXOFLOW_CHECKPOINT_LOCKED = Int32(12)
 const EXOFLOW_VERSION_MAJOR = Int32(0)
 const EXOFLOW_VERSION_MINOR = Int32(1)
 const EXOFLOW_VERSION_PATCH = Int32(0)
@@ -27,6 +31,12 @@ const EXOFLOW_NOT_CONVERGED = Int32(2)
 const EXOFLOW_MISFIT = Int32(3)
 const EXOFLOW_OUT_OF_RANGE = Int32(4)
 const EXOFLOW_INCOMPLETE = Int32(5)
+const EXOFLOW_VALUES = Int32(0)
+const EXOFLOW_GRADIENTS = Int32(1)
+const EXOFLOW_JACOBIANS = Int32(2)
+const EXOFLOW_FINE = Int32(0)
+const EXOFLOW_REJECT = Int32(1)
+const EXOFLOW_STOP = Int32(2)
 
 struct exoflow_config end
 struct exoflow_flow end
@@ -34,6 +44,7 @@ struct exoflow_model end
 struct exoflow_observation end
 struct exoflow_posterior end
 struct exoflow_prior end
+struct exoflow_retrieval end
 
 macro exoflow_prior_callback(f)
     esc(:(@cfunction($f, Int32, (Ptr{Cvoid}, Ptr{Float64}, Int64, Ptr{Float64},))))
@@ -41,6 +52,14 @@ end
 
 macro exoflow_epoch_callback(f)
     esc(:(@cfunction($f, Int32, (Ptr{Cvoid}, Int64, Float64, Float64,))))
+end
+
+macro exoflow_progress_callback(f)
+    esc(:(@cfunction($f, Int32, (Ptr{Cvoid}, Cstring, Int64, Float64, Float64,))))
+end
+
+macro exoflow_model_callback(f)
+    esc(:(@cfunction($f, Int32, (Ptr{Cvoid}, Int32, Ptr{Float64}, Ptr{Float64}, Ptr{Float64}, Ptr{Float64},))))
 end
 
 function exoflow_version()
@@ -53,6 +72,12 @@ function exoflow_last_error(buffer, buffer_len)
         buffer::Ptr{UInt8},
         buffer_len::Int64,
     )::Int64
+end
+
+function exoflow_set_last_error(message)
+    @ccall library.exoflow_set_last_error(
+        message::Cstring,
+    )::Int32
 end
 
 function exoflow_check_extent(name, extent, expected)
@@ -819,5 +844,242 @@ function exoflow_flow_train_on_model(model, config, progress, user_data, out_flo
         progress::Ptr{Cvoid},
         user_data::Ptr{Cvoid},
         out_flow::Ref{Ptr{exoflow_flow}},
+    )::Int32
+end
+
+function exoflow_retrieval_new(prior, observation, config, out_retrieval)
+    @ccall library.exoflow_retrieval_new(
+        prior::Ptr{exoflow_prior},
+        observation::Ptr{exoflow_observation},
+        config::Ptr{exoflow_config},
+        out_retrieval::Ref{Ptr{exoflow_retrieval}},
+    )::Int32
+end
+
+function exoflow_retrieval_set_derived_count(retrieval, count)
+    @ccall library.exoflow_retrieval_set_derived_count(
+        retrieval::Ptr{exoflow_retrieval},
+        count::Int64,
+    )::Int32
+end
+
+function exoflow_retrieval_set_name(retrieval, group, index, name, unit)
+    @ccall library.exoflow_retrieval_set_name(
+        retrieval::Ptr{exoflow_retrieval},
+        group::Int32,
+        index::Int64,
+        name::Cstring,
+        unit::Cstring,
+    )::Int32
+end
+
+function exoflow_retrieval_offer_jacobians(retrieval, observable_stride, parameter_stride)
+    @ccall library.exoflow_retrieval_offer_jacobians(
+        retrieval::Ptr{exoflow_retrieval},
+        observable_stride::Int64,
+        parameter_stride::Int64,
+    )::Int32
+end
+
+function exoflow_retrieval_offer_gradients(retrieval)
+    @ccall library.exoflow_retrieval_offer_gradients(
+        retrieval::Ptr{exoflow_retrieval},
+    )::Int32
+end
+
+function exoflow_retrieval_extend(retrieval, target_ess, max_model_calls)
+    @ccall library.exoflow_retrieval_extend(
+        retrieval::Ptr{exoflow_retrieval},
+        target_ess::Int64,
+        max_model_calls::Int64,
+    )::Int32
+end
+
+function exoflow_retrieval_count(retrieval, group, out_count)
+    @ccall library.exoflow_retrieval_count(
+        retrieval::Ptr{exoflow_retrieval},
+        group::Int32,
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_retrieval_slopes_len(retrieval, kind, out_len)
+    @ccall library.exoflow_retrieval_slopes_len(
+        retrieval::Ptr{exoflow_retrieval},
+        kind::Int32,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_retrieval_calls(retrieval, kind, out_count)
+    @ccall library.exoflow_retrieval_calls(
+        retrieval::Ptr{exoflow_retrieval},
+        kind::Int32,
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_retrieval_rejected(retrieval, out_count)
+    @ccall library.exoflow_retrieval_rejected(
+        retrieval::Ptr{exoflow_retrieval},
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_retrieval_progress(retrieval, out_calls, out_ess, out_chi_squared)
+    @ccall library.exoflow_retrieval_progress(
+        retrieval::Ptr{exoflow_retrieval},
+        out_calls::Ref{Int64},
+        out_ess::Ref{Float64},
+        out_chi_squared::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_retrieval_stage(retrieval, buffer, buffer_len, out_len)
+    @ccall library.exoflow_retrieval_stage(
+        retrieval::Ptr{exoflow_retrieval},
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_retrieval_posterior(retrieval, out_posterior)
+    @ccall library.exoflow_retrieval_posterior(
+        retrieval::Ptr{exoflow_retrieval},
+        out_posterior::Ref{Ptr{exoflow_posterior}},
+    )::Int32
+end
+
+function exoflow_retrieval_free(retrieval)
+    @ccall library.exoflow_retrieval_free(
+        retrieval::Ptr{exoflow_retrieval},
+    )::Cvoid
+end
+
+function exoflow_retrieval_ask(retrieval, theta, theta_len, out_count)
+    @ccall library.exoflow_retrieval_ask(
+        retrieval::Ptr{exoflow_retrieval},
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_retrieval_ask_points(retrieval, theta, theta_len, ids, ids_len, out_count)
+    @ccall library.exoflow_retrieval_ask_points(
+        retrieval::Ptr{exoflow_retrieval},
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        ids::Ptr{Int64},
+        ids_len::Int64,
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_retrieval_batch(retrieval, out_kind, out_waiting)
+    @ccall library.exoflow_retrieval_batch(
+        retrieval::Ptr{exoflow_retrieval},
+        out_kind::Ref{Int32},
+        out_waiting::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_retrieval_tell(retrieval, y, y_len)
+    @ccall library.exoflow_retrieval_tell(
+        retrieval::Ptr{exoflow_retrieval},
+        y::Ptr{Float64},
+        y_len::Int64,
+    )::Int32
+end
+
+function exoflow_retrieval_tell_points(retrieval, ids, ids_len, y, y_len, derived, derived_len, slopes, slopes_len)
+    @ccall library.exoflow_retrieval_tell_points(
+        retrieval::Ptr{exoflow_retrieval},
+        ids::Ptr{Int64},
+        ids_len::Int64,
+        y::Ptr{Float64},
+        y_len::Int64,
+        derived::Ptr{Float64},
+        derived_len::Int64,
+        slopes::Ptr{Float64},
+        slopes_len::Int64,
+    )::Int32
+end
+
+function exoflow_retrieval_recall(retrieval)
+    @ccall library.exoflow_retrieval_recall(
+        retrieval::Ptr{exoflow_retrieval},
+    )::Int32
+end
+
+function exoflow_retrieval_interruptions(retrieval, out_count)
+    @ccall library.exoflow_retrieval_interruptions(
+        retrieval::Ptr{exoflow_retrieval},
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_retrieval_interruption(retrieval, index, theta, theta_len, out_id, out_times)
+    @ccall library.exoflow_retrieval_interruption(
+        retrieval::Ptr{exoflow_retrieval},
+        index::Int64,
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        out_id::Ref{Int64},
+        out_times::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_retrieval_skip(retrieval, id)
+    @ccall library.exoflow_retrieval_skip(
+        retrieval::Ptr{exoflow_retrieval},
+        id::Int64,
+    )::Int32
+end
+
+function exoflow_retrieval_run(retrieval, model)
+    @ccall library.exoflow_retrieval_run(
+        retrieval::Ptr{exoflow_retrieval},
+        model::Ptr{exoflow_model},
+    )::Int32
+end
+
+function exoflow_retrieval_run_with_progress(retrieval, model, progress, user_data)
+    @ccall library.exoflow_retrieval_run_with_progress(
+        retrieval::Ptr{exoflow_retrieval},
+        model::Ptr{exoflow_model},
+        progress::Ptr{Cvoid},
+        user_data::Ptr{Cvoid},
+    )::Int32
+end
+
+function exoflow_retrieval_run_callback(retrieval, model, progress, user_data)
+    @ccall library.exoflow_retrieval_run_callback(
+        retrieval::Ptr{exoflow_retrieval},
+        model::Ptr{Cvoid},
+        progress::Ptr{Cvoid},
+        user_data::Ptr{Cvoid},
+    )::Int32
+end
+
+function exoflow_retrieval_run_reentrant(retrieval, model, progress, user_data)
+    @ccall library.exoflow_retrieval_run_reentrant(
+        retrieval::Ptr{exoflow_retrieval},
+        model::Ptr{Cvoid},
+        progress::Ptr{Cvoid},
+        user_data::Ptr{Cvoid},
+    )::Int32
+end
+
+function exoflow_retrieval_check_derivatives(retrieval, model, user_data, cube, cube_len, errors, errors_len)
+    @ccall library.exoflow_retrieval_check_derivatives(
+        retrieval::Ptr{exoflow_retrieval},
+        model::Ptr{Cvoid},
+        user_data::Ptr{Cvoid},
+        cube::Ptr{Float64},
+        cube_len::Int64,
+        errors::Ptr{Float64},
+        errors_len::Int64,
     )::Int32
 end

@@ -1,0 +1,96 @@
+//! The part of a verdict that is the same for every engine.
+
+use super::engine::{Outcome, Task};
+use super::history::{History, Tally};
+use super::run::{Run, Standing};
+use crate::error::{Error, Result, rounded};
+use crate::inference::{MAX_UNSOLVED_SHARE, chi_squared_limit};
+use crate::posterior::Verdict;
+
+/// Refuses a run whose every call was rejected.
+pub(super) fn ensure_any_accepted(history: &History, tally: Tally) -> Result<()> {
+    if tally.calls == 0 || tally.rejected < tally.calls {
+        return Ok(());
+    }
+    let reason = history.notes.iter().find_map(|note| note.unsolved.as_ref());
+    Err(Error::Numerical(format!(
+        "the model rejected all of its {} points{}; check that it sets every value of y, and that \
+         the prior covers where it is valid",
+        tally.calls,
+        reason.map(|reason| format!(" ({reason})")).unwrap_or_default()
+    )))
+}
+
+/// Overrules the engine where the run knows better, and adds what a user should know.
+pub(super) fn review(outcome: &mut Outcome, run: &Run, task: &Task) {
+    let history = &run.history;
+    let objection = match run.standing(task) {
+        Standing::Working => {
+            Some((Verdict::NotConverged, "the run has not finished; go on with it".into()))
+        }
+        Standing::OutOfCalls => Some((Verdict::NotConverged, out_of_calls(run, task))),
+        Standing::Finished => {
+            let misfit = misfit(history).filter(|_| !task.likelihood.is_inflated());
+            let incomplete = unsolved(history, outcome).map(|reason| (Verdict::Incomplete, reason));
+            incomplete.or(misfit.map(|reason| (Verdict::Misfit, reason)))
+        }
+    };
+    if let Some((verdict, reason)) = objection {
+        // The engine's reason for trust no longer holds.
+        if outcome.verdict == Verdict::Trusted && !outcome.remarks.is_empty() {
+            outcome.remarks.remove(0);
+        }
+        outcome.verdict = verdict;
+        outcome.remarks.insert(0, reason);
+    }
+
+    let Tally { calls, gradients, jacobians, rejected } = history.tally;
+    for (count, what) in [
+        (gradients, "also gave a gradient"),
+        (jacobians, "also gave a Jacobian"),
+        (rejected, "were rejected, and count as zero likelihood"),
+    ] {
+        if count > 0 {
+            outcome.remarks.push(format!("{count} of the {calls} calls {what}"));
+        }
+    }
+}
+
+fn out_of_calls(run: &Run, task: &Task) -> String {
+    format!(
+        "the next batch of {} points does not fit in the budget of {} calls; raise \
+         retrieval.max_model_calls",
+        run.state.request_len(),
+        task.max_calls
+    )
+}
+
+/// The fit may use none of its parameters well, so none is taken off the degrees of freedom.
+fn misfit(history: &History) -> Option<String> {
+    let (least, measurements) = (history.least_chi_squared(), history.calls.residual_len());
+    let limit = chi_squared_limit(measurements, 0);
+    (least > limit).then(|| {
+        format!(
+            "the best fit has a chi squared of {:?} for {measurements} measurements, where noise \
+             allows {:?}; check the model, the prior and the errors, or fit an error inflation",
+            rounded(least),
+            rounded(limit)
+        )
+    })
+}
+
+/// Judges the calls since the posterior's first draw.
+fn unsolved(history: &History, outcome: &Outcome) -> Option<String> {
+    let first = outcome.draws.iter().map(|(row, _)| *row).min()?;
+    let notes = &history.notes[first..];
+    let reasons: Vec<&String> = notes.iter().filter_map(|note| note.unsolved.as_ref()).collect();
+    let share = reasons.len() as f64 / notes.len() as f64;
+    (share > MAX_UNSOLVED_SHARE).then(|| {
+        format!(
+            "the model cannot solve {:.1} % of the draws ({}), so part of the posterior is missing; \
+             check its settings",
+            100.0 * share,
+            reasons[0]
+        )
+    })
+}

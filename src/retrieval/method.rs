@@ -1,0 +1,41 @@
+//! The engines. This is the one place that lists them.
+
+use serde::{Deserialize, Serialize};
+
+use super::emulated::Emulated;
+use super::engine::{Engine, Task};
+use crate::inference::{Method, RetrievalOptions};
+
+/// An engine with its state, as a checkpoint holds it.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum AnyEngine {
+    Emulated(Emulated),
+}
+
+impl AnyEngine {
+    pub(super) fn new(task: &Task, options: &RetrievalOptions) -> Self {
+        match options.method {
+            Method::Emulated => Self::Emulated(Emulated::new(task)),
+        }
+    }
+
+    pub(super) fn get(&self) -> &dyn Engine {
+        match self {
+            Self::Emulated(engine) => engine,
+        }
+    }
+
+    pub(super) fn get_mut(&mut self) -> &mut dyn Engine {
+        match self {
+            Self::Emulated(engine) => engine,
+        }
+    }
+}
+
+/// The name of the method, with the options of its own that a resumed run must keep.
+pub(super) fn identity(options: &RetrievalOptions) -> String {
+    match options.method {
+        Method::Emulated => "emulated".into(),
+    }
+}

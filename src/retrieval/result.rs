@@ -1,0 +1,100 @@
+//! What a run has found so far.
+
+use super::history::Tally;
+use super::{Retrieval, diagnosis};
+use crate::error::{Error, Result};
+use crate::numerics::memory;
+use crate::numerics::random::{self, Purpose};
+use crate::posterior::{Posterior, Verdict, WeightSums};
+
+/// How a run is doing.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct RetrievalProgress {
+    /// A few words on what the engine is doing.
+    pub stage: &'static str,
+    /// The model's calls, with those from before a restart.
+    pub calls: usize,
+    /// The effective sample size, which is 0 until there are draws.
+    pub ess: f64,
+    /// The least so far, or infinity.
+    pub chi_squared: f64,
+}
+
+impl Retrieval {
+    /// The model's calls so far, with those from before a restart.
+    pub fn tally(&self) -> Tally {
+        self.started().map(|run| run.tally()).unwrap_or_default()
+    }
+
+    /// How the run was doing after its last whole batch.
+    pub fn progress(&self) -> RetrievalProgress {
+        let Some(run) = self.started().filter(|run| run.failure.is_none()) else {
+            let calls = self.tally().calls;
+            return RetrievalProgress {
+                stage: "idle",
+                calls,
+                ess: 0.0,
+                chi_squared: f64::INFINITY,
+            };
+        };
+        let (stage, ess) = run.state.engine.get().progress(&self.task, &run.history.calls);
+        let chi_squared = run.history.least_chi_squared();
+        RetrievalProgress { stage, calls: run.history.len(), ess, chi_squared }
+    }
+
+    /// The result so far. Before the run has finished, its verdict is "not converged".
+    pub fn posterior(&self) -> Result<Posterior> {
+        let too_early = || {
+            Error::Unavailable(
+                "the retrieval has no batch behind it; run it, or ask and tell".into(),
+            )
+        };
+        let run = self.started().ok_or_else(too_early)?;
+        let history = &run.history;
+        run.failure.clone().map_or(Ok(()), Err)?;
+        diagnosis::ensure_any_accepted(history, run.tally())?;
+        let best = history.best.ok_or_else(too_early)?;
+
+        let mut outcome = run.state.engine.get().outcome(&self.task, &history.calls)?;
+        diagnosis::review(&mut outcome, run, &self.task);
+        let mut draws = outcome.draws;
+        draws.retain(|&(row, ln_weight)| {
+            ln_weight.is_finite() && history.calls.chi_squared(row).is_finite()
+        });
+        if draws.is_empty() {
+            draws.push((best, 0.0));
+            outcome.verdict = Verdict::NotConverged;
+            outcome
+                .remarks
+                .push("there are no draws yet, so the one sample is the best fit".into());
+        }
+
+        let columns = self.columns(&self.interface);
+        let mut samples = memory::zeros(draws.len(), columns.len(), "the posterior")?;
+        let stream = &mut random::stream(self.task.seed, Purpose::Inflation, 0);
+        for (mut sample, &(row, _)) in samples.rows_mut().into_iter().zip(&draws) {
+            let note = &history.notes[row];
+            let inflation =
+                self.task.likelihood.draw_inflation(history.calls.chi_squared(row), stream);
+            let values = note.theta.iter().chain(&note.derived).chain(&inflation);
+            sample.iter_mut().zip(values).for_each(|(slot, value)| *slot = *value);
+        }
+
+        let ln_weights = draws.iter().map(|&(_, ln_weight)| ln_weight);
+        let sums = WeightSums::of(ln_weights.clone());
+        Ok(Posterior {
+            columns,
+            dim: self.task.dim,
+            samples,
+            weights: sums.normalise(ln_weights)?,
+            ess: sums.ess(),
+            evidence: outcome.evidence,
+            elbo: outcome.elbo,
+            model_calls: history.len(),
+            data_identity: Some(self.observation.data_identity()),
+            verdict: outcome.verdict,
+            remarks: outcome.remarks,
+        })
+    }
+}
