@@ -86,12 +86,15 @@ exoflow_add_fortran_targets("${PROJECT_SOURCE_DIR}/bindings/fortran")
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/exoflow")
 set(fortran_dir "${CMAKE_INSTALL_DATADIR}/exoflow/fortran")
+set(mpi_dir "${CMAKE_INSTALL_DATADIR}/exoflow/mpi")
 set(licence_dir "${CMAKE_INSTALL_DATADIR}/licenses/exoflow")
 
 install(TARGETS exoflow_shared exoflow_static EXPORT exoflow-targets)
 install(FILES include/exoflow.h bindings/cpp/exoflow.hpp TYPE INCLUDE)
 install(FILES bindings/fortran/exoflow_c.f90 bindings/fortran/exoflow.f90
   DESTINATION "${fortran_dir}")
+# As source, since it must be built with the host's own MPI.
+install(DIRECTORY bindings/mpi DESTINATION "${CMAKE_INSTALL_DATADIR}/exoflow")
 install(DIRECTORY bindings/julia DESTINATION "${CMAKE_INSTALL_DATADIR}/exoflow"
   PATTERN Manifest.toml EXCLUDE)
 install(FILES LICENSE-APACHE LICENSE-MIT DESTINATION "${licence_dir}")
@@ -99,7 +102,7 @@ install(FILES LICENSE-APACHE LICENSE-MIT DESTINATION "${licence_dir}")
 install(FILES data/opacity/LICENSE data/opacity/README.md DESTINATION "${licence_dir}/opacity")
 
 configure_package_config_file(cmake/exoflow-config.cmake.in exoflow-config.cmake
-  INSTALL_DESTINATION "${package_dir}" PATH_VARS fortran_dir)
+  INSTALL_DESTINATION "${package_dir}" PATH_VARS fortran_dir mpi_dir)
 # The ABI never breaks, so any later release serves.
 write_basic_package_version_file(exoflow-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(EXPORT exoflow-targets NAMESPACE exoflow:: DESTINATION "${package_dir}")

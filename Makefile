@@ -32,7 +32,7 @@ bench: target/examples/k2_111b
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	git ls-files "*.c" "*.cpp" "*.hpp" "tests/c/*.h" | xargs $(CLANG_FORMAT) --dry-run --Werror
+	git ls-files "*.c" "*.cpp" "*.hpp" "tests/c/*.h" "bindings/mpi/*.h" | xargs $(CLANG_FORMAT) --dry-run --Werror
 	$(PYTHON) -m ruff check benches
 	$(PYTHON) -m ruff format --check benches
 	$(PYTHON) -m mypy --config-file benches/mypy.ini benches

@@ -6,7 +6,7 @@ prefix=$WORK/moved
 
 ! grep -rIl "$ROOT" "$prefix" || fail "an installed file names the checkout"
 for file in share/licenses/exoflow/{LICENSE-{MIT,APACHE},opacity/{LICENSE,README.md}} \
-    share/exoflow/julia/Project.toml; do
+    share/exoflow/julia/Project.toml share/exoflow/mpi/exoflow_mpi.{c,h,f90}; do
     [[ -f $prefix/$file ]] || fail "$file is not installed"
 done
 
