@@ -3,7 +3,7 @@
 //! The caller evaluates the points, so that many descents can share a batch.
 
 use nalgebra::{DMatrix, DVector};
-use ndarray::{Array2, ArrayView1};
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use crate::numerics::normal;
@@ -27,9 +27,8 @@ pub(super) fn cube_level(z: f64) -> f64 {
     normal::cdf(z.clamp(-LARGEST_Z, LARGEST_Z))
 }
 
-pub(super) fn probit(cube: ArrayView1<'_, f64>) -> DVector<f64> {
-    let z = cube.iter().map(|&level| normal::quantile(level).clamp(-LARGEST_Z, LARGEST_Z));
-    DVector::from_iterator(cube.len(), z)
+pub(super) fn probit(level: f64) -> f64 {
+    normal::quantile(level).clamp(-LARGEST_Z, LARGEST_Z)
 }
 
 /// The points in the cube, one a row.

@@ -98,7 +98,7 @@ impl Component {
                 spread.map(vector_math::ln) * (freedom as f32 + deviations.len() as f32)
             }
         };
-        fall * -0.5 + (self.ln_share + self.ln_peak_density) as f32
+        fall * -0.5 + (self.ln_share + self.ln_peak_density + self.ln_tail_factor) as f32
     }
 }
 

@@ -48,7 +48,7 @@ impl Mixture {
             mixture =
                 mixture.refitted(points.view(), weights, prior_weight, |_| overall.clone())?;
         }
-        mixture.with_tails(tails)
+        Some(mixture.with_tails(tails))
     }
 
     /// Adds a normal at each of `seeds`, and fits all to equally weighted points. Each component is

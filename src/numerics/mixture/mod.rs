@@ -18,16 +18,27 @@ pub(crate) enum Tails {
     Student(u32),
 }
 
+impl Tails {
+    fn ln_factor(self, dim: usize) -> f64 {
+        let Self::Student(freedom) = self else { return 0.0 };
+        let (half, half_dim) = (0.5 * f64::from(freedom), 0.5 * dim as f64);
+        libm::lgamma(half + half_dim) - libm::lgamma(half) - half_dim * half.ln()
+    }
+}
+
 #[derive(Debug, Clone)]
 struct Component {
     share: f64,
     ln_share: f64,
     tails: Tails,
+    /// What the tails add to the log of the peak density.
+    ln_tail_factor: f64,
     centre: DVector<f64>,
     /// The Cholesky factor of the scale matrix.
     factor: DMatrix<f64>,
     /// The lower triangle of its inverse, row by row.
     whitener: Vec<f32>,
+    /// With normal tails.
     ln_peak_density: f64,
 }
 
@@ -66,10 +77,13 @@ impl Mixture {
         self.components.len()
     }
 
-    pub(crate) fn with_tails(&self, tails: Tails) -> Option<Self> {
-        let retail =
-            |old: &Component| Component::new(old.share, tails, old.centre.clone(), old.scale());
-        Self::of(self.components.iter().filter_map(retail).collect())
+    pub(crate) fn with_tails(&self, tails: Tails) -> Self {
+        let mut mixture = self.clone();
+        for component in &mut mixture.components {
+            component.tails = tails;
+            component.ln_tail_factor = tails.ln_factor(component.centre.len());
+        }
+        mixture
     }
 
     /// Gives `share` of the mass to `other`, whose components come after these.
@@ -97,13 +111,7 @@ impl Component {
     fn new(share: f64, tails: Tails, centre: DVector<f64>, scale: DMatrix<f64>) -> Option<Self> {
         let dim = centre.len();
         let cholesky = scale.cholesky()?;
-        let half_dim = 0.5 * dim as f64;
-        let mut ln_peak_density = -0.5 * cholesky.ln_determinant() - dim as f64 * HALF_LN_TWO_PI;
-        if let Tails::Student(freedom) = tails {
-            let half = 0.5 * f64::from(freedom);
-            ln_peak_density +=
-                libm::lgamma(half + half_dim) - libm::lgamma(half) - half_dim * half.ln();
-        }
+        let ln_peak_density = -0.5 * cholesky.ln_determinant() - dim as f64 * HALF_LN_TWO_PI;
         let factor = cholesky.unpack();
         let inverse = factor.solve_lower_triangular(&DMatrix::identity(dim, dim))?;
         let triangle = (0..dim).flat_map(|row| (0..=row).map(move |column| (row, column)));
@@ -111,6 +119,7 @@ impl Component {
             share,
             ln_share: share.ln(),
             tails,
+            ln_tail_factor: tails.ln_factor(dim),
             centre,
             factor,
             whitener: triangle.map(|at| inverse[at] as f32).collect(),

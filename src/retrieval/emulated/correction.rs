@@ -54,7 +54,7 @@ impl Correction {
 
         let emulated = |draw: Checked| draw.ln_measure + draw.emulated_ln_l;
         let accepted = checked.clone().filter(|draw| calls.chi_squared(draw.row).is_finite());
-        let ln_ratio = sums.ln_sum() - WeightSums::of(checked.map(emulated)).ln_sum();
+        let ln_ratio = sums.ln_sum() - WeightSums::of(checked.clone().map(emulated)).ln_sum();
         let accepted = WeightSums::of(accepted.map(emulated));
         // A rejected point is no fault of the emulator's, whether or not it foresaw it.
         let gap = ln_ratio.abs().min((sums.ln_sum() - accepted.ln_sum()).abs());
@@ -62,11 +62,13 @@ impl Correction {
         // The pools know the emulator's evidence far better than the checked draws alone do.
         let emulated_ln_z =
             WeightSums::of(used().map(|pool| pool.ln_z + share(pool).ln())).ln_sum();
-        let pool_ess = used().map(|pool| share(pool).powi(2) / pool.ess).sum::<f64>().recip();
-        let evidence = Estimate {
-            value: emulated_ln_z + ln_ratio,
-            error: (sums.ess().recip() + pool_ess.recip()).sqrt(),
-        };
+        let evidence =
+            Estimate { value: emulated_ln_z + ln_ratio, error: sums.ess().sqrt().recip() };
+        // What the ESS would be if the model had checked every draw of the pools.
+        let squares = checked
+            .zip(&draws)
+            .map(|(draw, (_, ln_weight))| draw.chance * (2.0 * (ln_weight - sums.ln_sum())).exp());
+        let pool_ess = squares.sum::<f64>().recip();
         Tally { draws, sums, evidence, gap, accepted: accepted.count(), pool_ess }
     }
 }

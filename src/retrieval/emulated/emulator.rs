@@ -22,8 +22,10 @@ pub(super) struct Emulator {
     /// From the units, and from the inputs, to residuals of the right length.
     pub from_units: Matrix,
     pub from_inputs: Matrix,
-    /// What the prediction's own errors take off chi squared, on average.
-    pub chi_squared_offset: f64,
+    /// The likelihood's precision at the best call.
+    pub precision: f64,
+    /// What the prediction's own errors usually take off ln L.
+    pub ln_l_offset: f64,
     /// Only where the model rejects points that would otherwise count.
     pub gate: Option<Gate>,
 }
@@ -50,11 +52,13 @@ struct Workspace {
 }
 
 impl Frame {
-    pub(super) fn write_inputs(
-        &self,
-        cube: ArrayView2<'_, f64>,
-        inputs: &mut Matrix,
-    ) -> Result<()> {
+    pub(super) fn inputs(&self, cube: ArrayView2<'_, f64>) -> Result<Matrix> {
+        let mut inputs = Matrix::default();
+        self.write_inputs(cube, &mut inputs)?;
+        Ok(inputs)
+    }
+
+    fn write_inputs(&self, cube: ArrayView2<'_, f64>, inputs: &mut Matrix) -> Result<()> {
         inputs.reshape(cube.nrows(), cube.ncols() + 1)?;
         for (inputs, point) in inputs.iter_rows_mut().zip(cube.rows()) {
             let axes = self.centres.iter().zip(&self.widths);
@@ -82,7 +86,7 @@ impl Emulator {
             for residuals in work.outputs.iter_rows() {
                 // `min` also replaces the NaN of an overflow.
                 let chi_squared = f64::from(squared_norm(residuals).min(f32::MAX));
-                ln_l.push(likelihood.ln_l(chi_squared + self.chi_squared_offset));
+                ln_l.push(likelihood.ln_l(chi_squared) + self.ln_l_offset);
             }
             if let Some(gate) = &self.gate {
                 gate.network.apply(&work.inputs, &mut work.units, &mut work.outputs)?;

@@ -6,8 +6,11 @@ mod emulator;
 mod particles;
 mod pool;
 mod proposal;
+mod proposal_flow;
 mod quench;
+mod regression;
 mod rounds;
+mod schedule;
 mod training;
 
 use std::ops::Range;
@@ -113,7 +116,7 @@ impl Engine for Emulated {
                     return Ok(None);
                 }
                 self.remark = scouts.remark();
-                let (rounds, cube) = Rounds::new(task, &scouts.modes(), scouts.visited());
+                let (rounds, cube) = Rounds::new(task, &scouts.modes(), scouts.visited())?;
                 let learning = Learning { rounds, correction: None, retries: 0, proposal: None };
                 self.stage = Stage::Learning(Box::new(learning));
                 Some(cube)
@@ -165,6 +168,9 @@ impl Learning {
             if let Some(cube) = self.rounds.advance(task, calls, batch)? {
                 return Ok(Some(cube));
             }
+            if knob("ONLYROUNDS", 0.0) > 0.0 {
+                return Ok(None);
+            }
             self.correction = Some(Correction::default());
             return self.advance(task, calls, 0..0);
         };
@@ -196,11 +202,19 @@ impl Learning {
             let stream = |piece| random::stream(task.seed, Purpose::Pool, piece);
             let proposal = match self.proposal.take() {
                 Some(proposal) => proposal,
-                None => Proposal::build(&self.rounds, land, calls, &mut stream(self.retries))?,
+                None => Proposal::build(&self.rounds, land, &mut stream(self.retries))?,
             };
             correction.pools.push(Pool::draw(&proposal, land, &mut stream(calls.len()))?);
             self.proposal = Some(proposal);
         }
         correction.pools.last_mut().map(|pool| pool.hand_out(len)).transpose()
     }
+}
+
+/// Of the finite values, or NaN if there are none.
+fn percentile(values: &[f64], level: f64) -> f64 {
+    let mut values: Vec<f64> = values.iter().copied().filter(|value| value.is_finite()).collect();
+    values.sort_unstable_by(f64::total_cmp);
+    let rank = (level * (values.len() as f64 - 1.0)).round() as usize;
+    values.get(rank).copied().unwrap_or(f64::NAN)
 }

@@ -3,6 +3,7 @@
 use ndarray::{Array2, Axis, s};
 use rand::Rng;
 use rand::distr::Open01;
+use rand::seq::index;
 
 use super::Landscape;
 use crate::error::Result;
@@ -40,11 +41,16 @@ impl Particles {
         Ok(Self { ln_l: land.ln_l(cube.view())?, cube, beta: 0.0 })
     }
 
-    pub(super) fn at(cube: Array2<f64>, ln_l: Vec<f64>, beta: f64) -> Self {
-        Self { cube, ln_l, beta }
+    pub(super) fn of_posterior(cube: Array2<f64>, ln_l: Vec<f64>) -> Self {
+        Self { cube, ln_l, beta: 1.0 }
     }
 
-    pub(super) fn len(&self) -> usize {
+    /// `count` of them, at random.
+    pub(super) fn some(&self, count: usize, stream: &mut Stream) -> Array2<f64> {
+        self.cube.select(Axis(0), &index::sample(stream, self.len(), count).into_vec())
+    }
+
+    fn len(&self) -> usize {
         self.ln_l.len()
     }
 
@@ -67,11 +73,7 @@ impl Particles {
             self.cube = self.cube.select(Axis(0), &picks);
             self.ln_l = picks.iter().map(|&pick| self.ln_l[pick]).collect();
             self.beta = if rise < left { self.beta + rise } else { beta };
-            self.mix(
-                super::knob("MOVES", LEAST_MOVES.max(land.task.dim) as f64) as usize,
-                land,
-                stream,
-            )?;
+            self.mix(LEAST_MOVES.max(land.task.dim), land, stream)?;
         }
         Ok(())
     }

@@ -16,8 +16,8 @@ use crate::posterior::WeightSums;
 
 /// The pool grows by this many jobs until it has its ESS, or its most draws.
 const JOBS_PER_STEP: usize = 16;
-const WANTED_ESS: f64 = 12_000.0;
-const MAX_DRAWS: usize = 1 << 20;
+const WANTED_ESS: f64 = 10_000.0;
+const MAX_DRAWS: usize = 400_000;
 const CANDIDATES: usize = 2500;
 /// The shares of the score that follow the root of the emulated likelihood, and nothing. They
 /// bound the weights where the emulator is too low.
@@ -31,9 +31,8 @@ pub(super) struct Pool {
     /// The calls of the first candidates.
     pub rows: Vec<usize>,
     size: usize,
-    /// The emulator's evidence, and the ESS behind it.
+    /// The emulator's evidence.
     pub ln_z: f64,
-    pub ess: f64,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -51,6 +50,8 @@ pub(super) struct Checked {
     pub row: usize,
     /// The sum of any function times this estimates its mean over the prior.
     pub ln_measure: f64,
+    /// The chance that it had to be checked.
+    pub chance: f64,
     pub emulated_ln_l: f64,
 }
 
@@ -95,7 +96,7 @@ impl Pool {
                         super::cpu()
                     );
                 }
-                return Ok(Self { candidates, rows: Vec::new(), size: sums.count(), ln_z, ess });
+                return Ok(Self { candidates, rows: Vec::new(), size: sums.count(), ln_z });
             }
         }
     }
@@ -105,7 +106,7 @@ impl Pool {
         self.candidates.len() - 1 - self.rows.len()
     }
 
-    /// The next points, which will be the calls from `first_row` on.
+    /// The next points, at most `count`. Their calls then go into `rows`.
     pub(super) fn hand_out(&mut self, count: usize) -> Result<Array2<f64>> {
         let count = count.min(self.left());
         let next = &mut self.candidates[self.rows.len()..][..count];
@@ -119,7 +120,7 @@ impl Pool {
         self.rows.iter().zip(&self.candidates).map(move |(&row, candidate)| {
             let chance = (candidate.score * threshold).min(1.0);
             let ln_measure = candidate.ln_ratio - (chance * self.size as f64).ln();
-            Checked { row, ln_measure, emulated_ln_l: candidate.ln_l }
+            Checked { row, ln_measure, chance, emulated_ln_l: candidate.ln_l }
         })
     }
 }

@@ -2,55 +2,108 @@
 //! starts in, however narrow, so they reach what the particles have lost.
 
 use nalgebra::{DMatrix, DVector};
-use ndarray::{Array2, ArrayView1};
+use ndarray::{ArrayView1, ArrayView2, Axis};
 
-use super::Landscape;
+use super::particles::Particles;
+use super::{Landscape, percentile};
 use crate::error::Result;
+use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::normal;
 use crate::numerics::random::Stream;
 use crate::retrieval::descent::{Descent, cube_of};
 
 const STEPS: usize = 10;
+const LEAST_GAIN: f64 = 0.3;
+/// A point's distance from the particles counts up to this multiple of the usual one.
+const MOST_NOVELTY: f64 = 4.0;
+/// A point is hopeless this far below the median of beta ln L, and this much for each dimension.
+const HOPELESS_DEFICIT: f64 = 10.0;
+const HOPELESS_DEFICIT_PER_DIM: f64 = 3.0;
 
-/// From each start, descends on `|root(precision) r + noise|^2 + |z - start|^2`.
+/// From each start, descends on `|root(beta) r + noise|^2 + |z - start|^2`.
 pub(super) fn quench(
     starts: Vec<DVector<f64>>,
-    precision: f64,
+    beta: f64,
     land: Landscape<'_>,
     stream: &mut Stream,
 ) -> Result<Vec<Descent>> {
-    let dim = land.task.dim;
-    let predict = |points: &[DVector<f64>]| land.emulator.residuals(cube_of(points, dim).view());
+    let scale = (beta * land.emulator.precision).sqrt();
+    let noise_len = land.emulator.from_units.columns();
     let mut descents = Vec::new();
     for start in starts {
-        let first = predict(std::slice::from_ref(&start))?;
-        let noise = DVector::from_fn(first.ncols(), |_, _| normal::draw(stream));
-        let noisy = |residuals: ArrayView1<'_, f32>| {
-            noise.map_with_location(|at, _, noise| {
-                noise + precision.sqrt() * f64::from(residuals[at])
-            })
+        let noise = DVector::from_fn(noise_len, |_, _| normal::draw(stream));
+        let predict = |points: &[DVector<f64>]| -> Result<DMatrix<f64>> {
+            let residuals = land.emulator.residuals(cube_of(points, land.task.dim).view())?;
+            Ok(DMatrix::from_fn(noise_len, points.len(), |at, point| {
+                noise[at] + scale * f64::from(residuals[[point, at]])
+            }))
         };
-        let mut residuals = noisy(first.row(0));
-        let mut descent = Descent::new(start.clone(), residuals.norm_squared(), start);
-        let mut has_moved = true;
-        for _ in 0..STEPS {
-            if has_moved {
-                let nudged: Array2<f32> = predict(&descent.nudged().collect::<Vec<_>>())?;
-                let columns: Vec<_> = nudged.rows().into_iter().map(noisy).collect();
-                descent.difference(&residuals, DMatrix::from_columns(&columns), 1.0);
-            }
-            let trial = descent.trial();
-            let found = noisy(predict(std::slice::from_ref(&trial))?.row(0));
-            let gain = descent.judge(trial, found.norm_squared());
-            has_moved = gain.is_some();
-            if has_moved {
-                residuals = found;
-            }
-            if gain.is_some_and(|gain| gain < 0.3) {
-                break;
-            }
-        }
-        descents.push(descent);
+        descents.push(descend(start, predict)?);
     }
     Ok(descents)
+}
+
+fn descend(
+    start: DVector<f64>,
+    predict: impl Fn(&[DVector<f64>]) -> Result<DMatrix<f64>>,
+) -> Result<Descent> {
+    let predict_one =
+        |z: &DVector<f64>| predict(std::slice::from_ref(z)).map(|it| it.column(0).into_owned());
+    let first = predict_one(&start)?;
+    let mut descent = Descent::new(start.clone(), first.norm_squared(), start);
+    let mut new_residuals = Some(first);
+    for _ in 0..STEPS {
+        if let Some(residuals) = new_residuals.take() {
+            let nudged = predict(&descent.nudged().collect::<Vec<_>>())?;
+            descent.difference(&residuals, nudged, 1.0);
+        }
+        let trial = descent.trial();
+        let residuals = predict_one(&trial)?;
+        match descent.judge(trial, residuals.norm_squared()) {
+            Some(..LEAST_GAIN) => break,
+            Some(_) => new_residuals = Some(residuals),
+            None => {}
+        }
+    }
+    Ok(descent)
+}
+
+/// How much each quenched point is worth a call: more if its likelihood is high, and if no
+/// particle is near it.
+pub(super) fn appeals(
+    quenched: ArrayView2<'_, f64>,
+    cold: &Particles,
+    beta: f64,
+    land: Landscape<'_>,
+) -> Result<Vec<f64>> {
+    let scales =
+        cold.cube.var_axis(Axis(0), 0.0).mapv(|variance| variance.max(f64::EPSILON).recip());
+    let least_distance = |point: ArrayView1<'_, f64>| {
+        let distance = |particle: ArrayView1<'_, f64>| {
+            (0..point.len()).map(|axis| scales[axis] * (point[axis] - particle[axis]).powi(2)).sum()
+        };
+        cold.cube.rows().into_iter().map(distance).fold(f64::MAX, f64::min)
+    };
+    let distances: Vec<f64> = quenched.rows().into_iter().map(least_distance).collect();
+    let (usual_distance, usual_ln_l) = (percentile(&distances, 0.5), percentile(&cold.ln_l, 0.5));
+
+    let dim = land.task.dim as f64;
+    let appeal = |(ln_l, distance): (f64, f64)| {
+        let deficit = (beta * (usual_ln_l - ln_l)).max(0.0);
+        let is_hopeless = deficit > HOPELESS_DEFICIT + HOPELESS_DEFICIT_PER_DIM * dim;
+        let novelty = (distance / usual_distance).min(MOST_NOVELTY);
+        if is_hopeless { 0.0 } else { novelty * (-deficit / dim).exp() }
+    };
+    Ok(land.ln_l(quenched)?.into_iter().zip(distances).map(appeal).collect())
+}
+
+/// One component for each descent's local Gaussian.
+pub(super) fn laplace_mixture<'a>(
+    descents: impl Iterator<Item = &'a Descent>,
+    tails: Tails,
+) -> Option<Mixture> {
+    let peak = |descent: &Descent| {
+        Some((descent.z.clone(), descent.curvature.clone().cholesky()?.inverse()))
+    };
+    Mixture::of_peaks(descents.filter_map(peak), tails)
 }

@@ -1,0 +1,88 @@
+//! A flow that is trained on particles, for posteriors that are too curved for a mixture.
+
+use std::ops::ControlFlow;
+
+use nalgebra::DMatrix;
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+
+use crate::error::{Error, Result};
+use crate::flow::{Architecture, Flow, Trainer, TrainingOptions};
+use crate::numerics::random::Stream;
+use crate::numerics::{Threads, normal};
+
+const BLOCKS: usize = 5;
+const HIDDEN: [usize; 2] = [64, 64];
+const STEPS: usize = 1400;
+const BATCH: usize = 256;
+const LEARNING_RATE: f64 = 5e-3;
+
+/// The flow sees the points whitened: less their mean, times `whitener`.
+pub(super) struct ProposalFlow {
+    flow: Flow,
+    mean: Array1<f64>,
+    whitener: Array2<f64>,
+    colourer: Array2<f64>,
+}
+
+impl ProposalFlow {
+    /// `None` if no flow can be fitted. The mixture then has to do.
+    pub(super) fn train(
+        z: ArrayView2<'_, f64>,
+        threads: Threads,
+        seed: u64,
+    ) -> Result<Option<Self>> {
+        let (count, dim) = z.dim();
+        let mean = z.sum_axis(Axis(0)) / count as f64;
+        let centred = &z - &mean;
+        let products = centred.t().dot(&centred) / count as f64;
+        let covariance = DMatrix::from_fn(dim, dim, |row, column| products[[row, column]]);
+        let Some(factor) = covariance.cholesky().map(|it| it.unpack()).filter(|_| dim > 1) else {
+            return Ok(None);
+        };
+        let Some(inverse) = factor.clone().try_inverse() else { return Ok(None) };
+        let [colourer, whitener] = [factor, inverse]
+            .map(|matrix| Array2::from_shape_fn((dim, dim), |(row, column)| matrix[(column, row)]));
+
+        let trainer = Trainer {
+            network: Architecture { blocks: BLOCKS, hidden: HIDDEN.into(), ..Default::default() },
+            options: TrainingOptions {
+                // A config's integers are signed.
+                seed: seed >> 1,
+                epochs: (STEPS * BATCH).div_ceil(count),
+                batch_size: BATCH,
+                learning_rate: LEARNING_RATE,
+                ..Default::default()
+            },
+            threads,
+        };
+        let no_conditions = Array2::zeros((count, 0));
+        match trainer.train(centred.dot(&whitener).view(), no_conditions.view(), |_| {
+            ControlFlow::Continue(())
+        }) {
+            Ok(flow) => Ok(Some(Self { flow, mean, whitener, colourer })),
+            Err(Error::Numerical(_)) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// Appends `count` draws to `z`, and returns the log density of every row.
+    pub(super) fn extend(
+        &self,
+        z: &mut Array2<f64>,
+        count: usize,
+        stream: &mut Stream,
+    ) -> Result<Vec<f64>> {
+        let no_conditions = Array2::zeros((1, 0));
+        let whitened = (&*z - &self.mean).dot(&self.whitener);
+        let of_others =
+            self.flow.ln_density(whitened.view(), no_conditions.view(), Threads::ONE)?;
+
+        let latents = Array2::from_shape_simple_fn((count, z.ncols()), || normal::draw(stream));
+        let drawn = self.flow.inverse(latents.view(), no_conditions.view(), Threads::ONE)?;
+        z.append(Axis(0), (drawn.points.dot(&self.colourer) + &self.mean).view())?;
+        let of_own = latents.map_axis(Axis(1), |latent| normal::ln_density(latent)) - drawn.ln_dets;
+
+        let ln_det: f64 = self.whitener.diag().iter().map(|scale| scale.ln()).sum();
+        Ok(of_others.into_iter().chain(of_own).map(|ln_density| ln_density + ln_det).collect())
+    }
+}

@@ -1,0 +1,121 @@
+//! How fast beta rises, and when the rounds end, from how well each batch was predicted.
+
+use serde::{Deserialize, Serialize};
+
+use super::percentile;
+
+/// The distance from a normal's 10th percentile to its 90th.
+const NORMAL_SPREAD: f64 = 2.563;
+/// Spreads of the emulator's errors in beta ln L.
+const EXACT: f64 = 0.01;
+const EXCELLENT: f64 = 0.15;
+const GOOD: f64 = 0.35;
+const FAIR: f64 = 1.0;
+const POOR: f64 = 3.0;
+/// An excellent round hurries on only below this beta.
+const HOT_BETA: f64 = 0.1;
+/// A call this far above its prediction, in beta ln L, is a surprise if it may hold mass: if it is
+/// within so many roots of the dimension of the median.
+const SURPRISE: f64 = 2.0;
+const SURPRISE_REACH: f64 = 2.0;
+
+/// The rounds end after this many in a row at beta = 1 that are good and bring no surprise.
+const CALM_ROUNDS: usize = 2;
+/// If this many rounds at beta = 1 bring no good one, the network's width is doubled.
+const PATIENCE: usize = 8;
+const MAX_COLD_ROUNDS: usize = 16;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Schedule {
+    pub beta: f64,
+    pub wants_wider_network: bool,
+    cold_rounds: usize,
+    calm_rounds: usize,
+    was_ever_good: bool,
+    is_held: bool,
+}
+
+/// How a batch compares with its predictions.
+pub(super) struct Report {
+    spread: f64,
+    is_surprising: bool,
+}
+
+impl Report {
+    /// The first `typical` points were drawn from the emulator at `beta`.
+    pub(super) fn new(
+        ln_l: &[f64],
+        predictions: &[f64],
+        typical: usize,
+        beta: f64,
+        dim: usize,
+    ) -> Self {
+        let errors: Vec<f64> =
+            ln_l.iter().zip(predictions).map(|(found, guess)| beta * (found - guess)).collect();
+        let spread = percentile(&errors[..typical], 0.9) - percentile(&errors[..typical], 0.1);
+        let least_ln_l =
+            percentile(&ln_l[..typical], 0.5) - SURPRISE_REACH * (dim as f64).sqrt() / beta;
+        let is_surprise = |(&error, &ln_l): (&f64, &f64)| error > SURPRISE && ln_l > least_ln_l;
+        let report = Self {
+            spread: spread / NORMAL_SPREAD,
+            is_surprising: errors.iter().zip(ln_l).any(is_surprise),
+        };
+        if super::knob("LOG", 0.0) > 0.0 {
+            eprintln!(
+                "  round beta {beta:.2e} median {:.2} err {:.3} {} cpu {:.2}",
+                percentile(&errors[..typical], 0.5),
+                report.spread,
+                report.is_surprising,
+                super::cpu()
+            );
+        }
+        report
+    }
+}
+
+impl Schedule {
+    pub(super) fn new(beta: f64) -> Self {
+        Self {
+            beta,
+            wants_wider_network: false,
+            cold_rounds: 0,
+            calm_rounds: 0,
+            was_ever_good: false,
+            is_held: false,
+        }
+    }
+
+    pub(super) fn is_finished(&self) -> bool {
+        self.calm_rounds >= CALM_ROUNDS || self.cold_rounds >= MAX_COLD_ROUNDS
+    }
+
+    /// Asks for one more calm round, if there are any left.
+    pub(super) fn reopen(&mut self) {
+        self.calm_rounds = CALM_ROUNDS - 1;
+    }
+
+    pub(super) fn follow(&mut self, Report { spread, is_surprising }: Report) {
+        if self.beta == 1.0 {
+            self.cold_rounds += 1;
+            self.calm_rounds = match spread {
+                _ if is_surprising => 0,
+                ..EXACT => CALM_ROUNDS,
+                ..GOOD => self.calm_rounds + 1,
+                _ => 0,
+            };
+            self.was_ever_good |= spread < GOOD;
+            self.wants_wider_network |= self.cold_rounds >= PATIENCE && !self.was_ever_good;
+        }
+        let rise = match spread {
+            ..EXACT => 100.0,
+            ..EXCELLENT if self.beta < HOT_BETA => 9.0,
+            ..FAIR => 3.0,
+            ..POOR => 2.0,
+            // To hold until the emulator is good would stall: a hot posterior is the harder one.
+            _ if self.is_held => 2.0,
+            _ => 1.0,
+        };
+        self.is_held = rise == 1.0;
+        self.beta = (self.beta * rise).min(1.0);
+    }
+}
