@@ -17,6 +17,8 @@ pub(super) struct Binning {
     /// Each bin's wavelength and full width.
     pub bins_um: Vec<[f64; 2]>,
     pub instruments: Vec<usize>,
+    /// The bins whose widths come from their neighbours, and not from the user or from a channel.
+    pub inferred_widths: usize,
     /// The widths of the kept points' cells, as shares of the widest, and zero beyond them.
     pub cell_weights: Vec<Tile>,
     /// Among the kept points.
@@ -43,6 +45,7 @@ impl Binning {
         }
         let mut spans = Vec::new();
         let mut bins_um = Vec::new();
+        let mut inferred_widths = 0;
         for (index, bin) in bins.iter().enumerate() {
             let span = grid.span(bin).map_err(|problem| {
                 Error::Config(format!("bin {index}, at {:?} um, {problem}", bin.wavelength_um))
@@ -51,9 +54,11 @@ impl Binning {
             let is_whole_point = span.points.len() == 1 && span.outside == [0.0; 2];
             let width_um = bin.full_width_um.filter(|_| bin.is_width_stated || !is_whole_point);
             bins_um.push([bin.wavelength_um, width_um.unwrap_or(channel_width_um)]);
+            inferred_widths += usize::from(!bin.is_width_stated && !is_whole_point);
             spans.push(span);
         }
-        Ok(Self::of_spans(grid, spans, bins_um, bins.iter().map(|bin| bin.instrument).collect()))
+        let instruments = bins.iter().map(|bin| bin.instrument).collect();
+        Ok(Self { inferred_widths, ..Self::of_spans(grid, spans, bins_um, instruments) })
     }
 
     fn of_spans(
@@ -80,7 +85,16 @@ impl Binning {
         let scales =
             spans.iter().map(|span| sum_over(span, Tile::flat(&cell_weights)).recip()).collect();
         let wavenumbers_per_cm = kept.iter().map(|&point| grid.wavenumbers_per_cm[point]).collect();
-        Self { wavenumbers_per_cm, bins_um, instruments, cell_weights, spans, scales, has_edge }
+        Self {
+            wavenumbers_per_cm,
+            bins_um,
+            instruments,
+            inferred_widths: 0,
+            cell_weights,
+            spans,
+            scales,
+            has_edge,
+        }
     }
 
     pub(super) fn tiles(&self) -> usize {

@@ -123,7 +123,7 @@ impl Atmosphere {
             wavenumbers_per_cm: ends(wavenumbers_per_cm),
         };
         let mut warnings = spectrum.map(|spectrum| spectrum.remarks.clone()).unwrap_or_default();
-        warnings.extend(warnings::of_bins(&bins, &binning));
+        warnings.extend(warnings::of_bins(&binning));
         warnings.extend(warnings::of_tables(&files, settings.absorption, &reach));
         if clouds.has_staircase(&parameters) {
             warnings.push("under TauREx's conventions a cloud fills whole layers, so its pressure has no gradient".into());

@@ -2,7 +2,6 @@
 
 use super::absorbers::Files;
 use super::binning::Binning;
-use super::bins::Bin;
 use super::constants::UM_PER_CM;
 use crate::error::rounded;
 
@@ -73,15 +72,12 @@ pub(super) fn of_tables(files: &Files, has_absorption: bool, reach: &Reach) -> V
         .collect()
 }
 
-pub(super) fn of_bins(bins: &[Bin], binning: &Binning) -> Vec<String> {
+pub(super) fn of_bins(binning: &Binning) -> Vec<String> {
     let mut warnings = Vec::new();
-    let is_inferred = |(bin, used_um): &(&Bin, &[f64; 2])| {
-        !bin.is_width_stated && bin.full_width_um == Some(used_um[1])
-    };
-    let inferred = bins.iter().zip(&binning.bins_um).filter(is_inferred).count();
-    if inferred > 0 {
+    if binning.inferred_widths > 0 {
         warnings.push(format!(
-            "{inferred} bins were given no width, and reach halfway to their neighbours"
+            "{} bins were given no width, and reach halfway to their neighbours",
+            binning.inferred_widths
         ));
     }
     if let Some(first) = binning.unresolved().next() {

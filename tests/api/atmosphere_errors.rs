@@ -1,6 +1,6 @@
 //! What the atmosphere models refuse, reject and warn of.
 
-use exoflow::{Error, Rejection, Threads};
+use exoflow::{Config, Error, Rejection, Threads};
 use ndarray::{Array2, array};
 use rand::Rng;
 
@@ -204,4 +204,14 @@ fn a_prior_beyond_the_tables_is_listed_with_both_ranges_and_held_at_the_edge() {
     let at = |scale: f64| depths(&*model, &[3.0 * scale, 3000.0 * scale, 1e-7 * scale]);
     assert!(largest_difference(&at(1.0), &at(2.0)) < 0.01 * PPM);
     assert!(largest_difference(&at(1.0), &at(0.5)) > 1.0 * PPM);
+}
+
+#[test]
+fn only_bins_that_are_no_channel_are_said_to_lack_a_width() {
+    let example = Config::load("examples/wasp43b.toml").unwrap().model().unwrap();
+    assert!(!example.warnings().join("\n").contains("no width"), "{:?}", example.warnings());
+
+    let parameters = format!("{PLANET}temperature_k = 1000\nvmr_H2O = 1e-4");
+    let between_channels = atmosphere("transit", "wavelengths_um = [1.3, 1.4, 1.5]", &parameters);
+    assert!(between_channels.warnings().join("\n").contains("3 bins were given no width"));
 }
