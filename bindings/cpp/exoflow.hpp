@@ -353,8 +353,15 @@ public:
         return detail::get_text(exoflow_model_rejection, raw(), theta.data(), theta.size());
     }
 
-    /// One planet's state at `levels` depths, from the centre out. For an atmosphere, `levels`
-    /// must be its number of layers.
+    /// An atmosphere's number of layers, or a suggestion for an interior.
+    std::int64_t profile_levels() const {
+        return detail::get<std::int64_t>(exoflow_model_profile_levels, raw());
+    }
+
+    /// One planet's state at `profile_levels()` depths, from the centre out.
+    std::vector<double> profile(Values theta) const { return profile(theta, profile_levels()); }
+
+    /// The same at `levels` depths, which only an interior lets you choose.
     std::vector<double> profile(Values theta, std::int64_t levels) const {
         return detail::get_matrix(levels, count(Group::profile), exoflow_model_profile, raw(),
                                   theta.data(), theta.size());

@@ -56,6 +56,7 @@ module exoflow
     procedure :: names => model_names
     procedure :: units => model_units
     procedure :: warnings => model_warnings
+    procedure :: profile_levels => model_profile_levels
     procedure :: free => model_free
     generic :: bins => model_bins, model_bins_32
     generic :: evaluate => model_evaluate, model_evaluate_32, model_evaluate_point, &
@@ -627,8 +628,21 @@ contains
     call finish(text%status, stat, errmsg)
   end subroutine model_rejection
 
-  !> Each column of profile gets one level, from the centre out. An atmosphere needs one for each
-  !> of its layers.
+  !> The columns to allocate for profile: an atmosphere's layers, or a suggestion for an interior.
+  subroutine model_profile_levels(self, levels, stat, errmsg)
+    class(exoflow_model), intent(in) :: self
+    integer, intent(out) :: levels
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: found
+
+    found = -1
+    call finish(exoflow_model_profile_levels(self%handle, found), stat, errmsg)
+    levels = int(found)
+  end subroutine model_profile_levels
+
+  !> Each column of profile gets one level, from the centre out. An atmosphere needs exactly
+  !> profile_levels of them.
   subroutine model_profile(self, theta, profile, stat, errmsg)
     class(exoflow_model), intent(in) :: self
     real(real64), intent(in) :: theta(:)

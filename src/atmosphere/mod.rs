@@ -220,12 +220,22 @@ impl Model for Atmosphere {
         Some(self)
     }
 
+    fn profile_levels(&self) -> Result<usize> {
+        Ok(self.structure.levels.layers())
+    }
+
     /// One row for each layer, from the bottom up. The altitude is that of the layer's floor.
     fn profile(&self, theta: &[f64], mut levels: ArrayViewMut2<'_, f64>) -> Result<()> {
         ensure_shape("theta", (1, theta.len()), (1, self.quantities.parameters.len()))?;
         ensure_finite("theta", theta)?;
         let pressures_pa = &self.structure.levels.pressures_pa;
-        ensure_shape("profile", levels.dim(), (pressures_pa.len(), PROFILE.len()))?;
+        let (count, layers) = (levels.nrows(), pressures_pa.len());
+        ensure!(
+            count == layers,
+            Argument,
+            "profile has room for {count} levels, and model.layers is {layers}; give it one for each"
+        );
+        ensure_shape("profile", levels.dim(), (layers, PROFILE.len()))?;
         let column = (self.parameters.values(|column| theta[column]))
             .and_then(|values| self.structure.column(&values))
             .map_err(|reason| Error::Argument(format!("theta has no profile: {reason}")))?;

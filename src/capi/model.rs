@@ -218,11 +218,22 @@ pub unsafe extern "C" fn exoflow_model_rejection(
     })
 }
 
+/// Gives the number of levels to allocate for exoflow_model_profile. For an atmosphere it is its
+/// `layers`, and no other will do. For an interior it is 100, as a suggestion. Since 0.1.
+#[unsafe(no_mangle)]
+pub extern "C" fn exoflow_model_profile_levels(
+    model: Option<&ModelHandle>,
+    out_levels: Option<&mut MaybeUninit<i64>>,
+) -> Status {
+    let levels = || Ok(required("model", model)?.model.profile_levels()? as i64);
+    boundary(|| give("out_levels", out_levels, levels))
+}
+
 /// Fills `profile[levels][profile columns]` for the one point `theta[parameters]`. An unphysical
 /// point is an error. An interior gives as many levels as fit, from 6 to 100000, always by the
 /// accurate solver. They run from the centre out, and each layer has one on both of its boundaries.
 /// The column `layer` is 0 in the core, 1 in the mantle and 2 in water. An atmosphere gives one
-/// row for each of its `layers`, from the bottom up. Since 0.1.
+/// row for each of its `layers`, from the bottom up: see exoflow_model_profile_levels. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_model_profile(
     model: Option<&ModelHandle>,

@@ -150,6 +150,11 @@ impl Model for Interior {
         self.settings.physics()
     }
 
+    fn profile_levels(&self) -> Result<usize> {
+        const USUAL_LEVELS: usize = 100;
+        Ok(USUAL_LEVELS)
+    }
+
     /// The levels run from the centre out, and each layer has one on both of its boundaries.
     /// `layer` is 0 in the core, 1 in the mantle and 2 in water.
     fn profile(&self, theta: &[f64], mut levels: ArrayViewMut2<'_, f64>) -> Result<()> {

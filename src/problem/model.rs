@@ -7,6 +7,8 @@ use super::{Differentiable, Prior, Quantity};
 use crate::error::{Error, Result, ensure_finite, ensure_shape};
 use crate::numerics::{Threads, memory};
 
+const NO_PROFILE: &str = "this model has no radial profile";
+
 /// The columns of a model's inputs and outputs.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ModelQuantities {
@@ -80,9 +82,14 @@ pub trait Model: Send + Sync {
         None
     }
 
+    /// A number of rows that [`Self::profile`] accepts. Some models accept no other.
+    fn profile_levels(&self) -> Result<usize> {
+        Err(Error::Unavailable(NO_PROFILE.into()))
+    }
+
     /// Fills each row of `levels` with the planet's state at one depth.
     fn profile(&self, _theta: &[f64], _levels: ArrayViewMut2<'_, f64>) -> Result<()> {
-        Err(Error::Unavailable("this model has no radial profile".into()))
+        Err(Error::Unavailable(NO_PROFILE.into()))
     }
 
     /// Evaluates each row of `theta`.

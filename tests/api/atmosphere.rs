@@ -252,7 +252,9 @@ fn an_opaque_deck_in_eclipse_is_a_black_floor_at_its_layer_s_temperature() {
     let clear =
         "layers = 22\ncia = []\nrayleigh = false\nwavelengths_um = [3.0]\nfull_widths_um = [0.01]";
     let model = atmosphere("eclipse", clear, &format!("{PLANET}{COOLING}deck_pressure_pa = 1e3"));
-    let mut profile = Array2::zeros((22, 5));
+    let refusal = model.profile(&[], Array2::zeros((100, 5)).view_mut()).unwrap_err().to_string();
+    assert!(refusal.contains("100 levels, and model.layers is 22"), "{refusal}");
+    let mut profile = Array2::zeros((model.profile_levels().unwrap(), 5));
     model.profile(&[], profile.view_mut()).unwrap();
     let black =
         atmosphere("eclipse", clear, &format!("{PLANET}temperature_k = {}", profile[[5, 1]]));

@@ -32,6 +32,12 @@ static int32_t stop_at_second_epoch(void *unused, int64_t epoch, double training
     return epoch == 2;
 }
 
+static void show_levels(const exoflow_model *model) {
+    int64_t levels;
+    OK(exoflow_model_profile_levels(model, &levels));
+    printf("levels %d\n", (int)levels);
+}
+
 static void model_fixtures(Setup s) {
     const double too_wet[6] = {1.0, 0.6, 0.6, 0.0, 0.4, 0.5};
     const double covariance[4] = {0.5, 0.01, 0.01, 0.04};
@@ -47,6 +53,7 @@ static void model_fixtures(Setup s) {
     SHOW("prior", theta);
     SHOW("y", y);
     SHOW("derived", derived);
+    show_levels(s.model);
     SHOW("profile", profile);
     TEXT("rejection", exoflow_model_rejection(s.model, too_wet, 6, text, sizeof text, NULL));
 
@@ -166,6 +173,7 @@ static void atmosphere_fixtures(const char *kind) {
     SHOW("gradient", a.gradient);
     SHOW("y", a.jacobian_y);
     SHOW("jacobian", a.jacobian);
+    show_levels(s.model);
     SHOW("profile", a.profile);
     SHOW("prior", a.prior);
     printf("rejection %s\n", a.rejection);

@@ -55,6 +55,7 @@ void model_fixtures(const Model &model) {
     show("prior", theta);
     show("y", y);
     show("derived", derived);
+    show("levels", std::to_string(model.profile_levels()));
     show("profile", model.profile(Values::at(theta.data(), 6), 6));
     show("rejection", model.rejection({1.0, 0.6, 0.6, 0.0, 0.4, 0.5}));
 
@@ -156,7 +157,8 @@ void atmosphere_fixtures(const std::string &kind) {
     show("gradient", product.gradient);
     show("y", linearisation.y);
     show("jacobian", linearisation.jacobian);
-    show("profile", model.profile(fine, layers));
+    show("levels", std::to_string(model.profile_levels()));
+    show("profile", model.profile(fine));
     show("prior", model.sample_prior(2, 7));
     show("rejection", model.rejection(too_wet));
 

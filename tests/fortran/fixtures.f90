@@ -45,6 +45,14 @@ contains
     goes_on = epoch < 2
   end function stop_at_second_epoch
 
+  subroutine show_levels(of_model)
+    type(exoflow_model), intent(in) :: of_model
+    integer :: levels
+
+    call of_model%profile_levels(levels)
+    print '(a, i0)', 'levels ', levels
+  end subroutine show_levels
+
   subroutine model_fixtures()
     use, intrinsic :: ieee_arithmetic, only: ieee_positive_inf, ieee_value
     real(real64) :: theta(6, 2), y(4, 2), derived(8, 2), profile(6, 6), ln_l(2), unseen
@@ -61,6 +69,7 @@ contains
     call show('prior', [theta])
     call show('y', [y])
     call show('derived', [derived])
+    call show_levels(model)
     call show('profile', [profile])
     call model%rejection([1.0d0, 0.6d0, 0.6d0, 0.0d0, 0.4d0, 0.5d0], text)
     call show_text('rejection', text)
@@ -206,6 +215,7 @@ contains
     call atmosphere%jacobian(theta, y, jacobian)
     call show('y', [y])
     call show('jacobian', [jacobian])
+    call show_levels(atmosphere)
     call atmosphere%profile(theta(:, 1), profile)
     call show('profile', [profile])
     call atmosphere%sample_prior(7, draws)

@@ -1,7 +1,7 @@
 # Prints what tests/c/fixtures.c prints.
 using Exoflow
-using Exoflow: bins, description, forward, inverse, jacobian, profile, ranges, sample, save, train,
-    units, vjp, warnings
+using Exoflow: bins, description, forward, inverse, jacobian, profile, profile_levels, ranges,
+    sample, save, train, units, vjp, warnings
 
 const K2_111B = [5.29, 1.82, 1.82, 2.51]
 const SIGMA = [0.765, 0.10, 0.43, 0.74]
@@ -29,6 +29,7 @@ function model_fixtures(model)
     emit("prior", theta)
     emit("y", y)
     emit("derived", derived)
+    emit("levels", string(profile_levels(model)))
     emit("profile", profile(model, theta[:, 1]; levels = 6))
     emit("rejection", rejection(model, [1.0, 0.6, 0.6, 0.0, 0.4, 0.5]))
 
@@ -113,7 +114,8 @@ function atmosphere_fixtures(kind)
     emit("gradient", product.gradient)
     emit("y", linearisation.y)
     emit("jacobian", linearisation.jacobian)
-    emit("profile", profile(model, fine; levels = LAYERS))
+    emit("levels", string(profile_levels(model)))
+    emit("profile", profile(model, fine))
     emit("prior", sample_prior(model, 2; seed = 7))
     emit("rejection", rejection(model, too_wet))
 

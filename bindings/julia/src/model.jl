@@ -124,12 +124,21 @@ function rejection(model::Model, theta::AbstractVector{<:Real})
 end
 
 """
-    Exoflow.profile(model, theta; levels = 100)
+    Exoflow.profile_levels(model)
+
+An atmosphere's number of layers, or a suggestion for an interior.
+"""
+profile_levels(model::Model) = output(Int64, C.exoflow_model_profile_levels, model)
+
+"""
+    Exoflow.profile(model, theta; levels = Exoflow.profile_levels(model))
 
 One planet's state from the centre out, with a level in each column and the rows
-`names(model, :profile)`. For an atmosphere, `levels` must be its number of layers.
+`names(model, :profile)`. Only an interior lets you choose `levels`.
 """
-function profile(model::Model, theta::AbstractVector{<:Real}; levels::Integer = 100)
+function profile(
+    model::Model, theta::AbstractVector{<:Real}; levels::Integer = profile_levels(model)
+)
     shape = (width(model, :profile), levels)
     return output_array(shape, C.exoflow_model_profile, model, dense(theta), length(theta))
 end
