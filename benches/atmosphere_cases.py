@@ -58,7 +58,8 @@ class Case:
             lines.append("temperature_k = [100, 2500]")
         else:
             for node, pressure_pa in enumerate(self.node_pressures_pa()):
-                lines.append(f"temperature_{node}_k = [100, 3000]\npressure_{node}_pa = {pressure_pa}")
+                lines.append(f"temperature_{node}_k = [100, 3000]")
+                lines.append(f"pressure_{node}_pa = {pressure_pa}")
         lines.append("planet_radius_rjup = [0.5, 2.5]")
         lines += [f"log10_vmr_{gas} = [-12, -2]" for gas in self.log10_ratios]
         if self.haze:

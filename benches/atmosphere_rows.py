@@ -31,7 +31,9 @@ capi.make("model_new", capi.make("config_new", sys.argv[1]))
 print(next(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line))"""
 
 
-def our_calls(case: Case, opacities: Path, conventions: str) -> tuple[list[Callable[[], None]], capi.Array]:
+def our_calls(
+    case: Case, opacities: Path, conventions: str
+) -> tuple[list[Callable[[], None]], capi.Array]:
     """The value, gradient and Jacobian at each point, and the array that they fill with depths."""
     model = capi.make("model_new", capi.make("config_new", case.config(opacities, conventions)))
     bins = ctypes.c_int64()
@@ -82,7 +84,7 @@ def report_memory(wfc3: Case, five_gases: Case) -> None:
     command = [sys.executable, "-c", MEASURE_MEMORY, config]
     peak_mb = int(subprocess.check_output(command, cwd=ROOT / "benches")) / 1000
     files_mb = sum(path.stat().st_size for path in TABLES.glob("*.h5")) / 1e6
-    print(f"five gases on WFC3's bins: {peak_mb:.0f} MB at the peak, from {files_mb:.0f} MB of files")
+    print(f"five gases for WFC3: {peak_mb:.0f} MB at the peak, from {files_mb:.0f} MB of files")
 
 
 def rows() -> Iterator[Row]:

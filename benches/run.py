@@ -1,6 +1,7 @@
 """Times exoflow beside its peers on one core, and writes target/bench.json.
 
-Arguments choose among the groups interior, atmosphere, flow, posterior and binding. The default is all.
+Arguments choose among the groups interior, atmosphere, flow, posterior and binding.
+The default is all.
 """
 
 import dataclasses
@@ -19,7 +20,12 @@ def main() -> None:
     if unknown := set(groups) - set(GROUPS):
         sys.exit(f"unknown groups {sorted(unknown)}; the choices are {GROUPS}")
     # The peers read these when they are imported.
-    for variable in ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"):
+    for variable in (
+        "OMP_NUM_THREADS",
+        "MKL_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "NUMBA_NUM_THREADS",
+    ):
         os.environ[variable] = "1"
     # JAX has no such setting, and sizes its pool by the cores that it may use.
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})

@@ -59,7 +59,9 @@ class Taurex:
         if case.haze:
             # TauREx 3.4 counts these particles per cubic metre, so they absorb nothing.
             log10_ratio, q0, log10_radius_um = case.haze
-            self.model.add_contribution(LeeMieContribution(10**log10_radius_um, q0, 10**log10_ratio))
+            self.model.add_contribution(
+                LeeMieContribution(10**log10_radius_um, q0, 10**log10_ratio)
+            )
         self.model.build()
 
         self.wavenumbers, self.binner = None, None

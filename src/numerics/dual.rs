@@ -28,6 +28,12 @@ impl Dual {
     fn new(value: f64, slope: impl Fn(usize) -> f64) -> Self {
         Self { slopes: side_by_side(slope), value }
     }
+
+    /// The chain rule for a function of two numbers.
+    #[inline(always)]
+    fn chain_with(self, other: Self, value: f64, (by_self, by_other): (f64, f64)) -> Self {
+        Self::new(value, |at| by_self * self.slopes[at] + by_other * other.slopes[at])
+    }
 }
 
 impl Real for Dual {
@@ -58,9 +64,7 @@ macro_rules! operation {
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
                 let ($left, $right) = (self.value, other.value);
-                let (by_left, by_right): (f64, f64) = $derivatives;
-                let value = self.value.$method(other.value);
-                Self::new(value, |at| by_left * self.slopes[at] + by_right * other.slopes[at])
+                self.chain_with(other, self.value.$method(other.value), $derivatives)
             }
         }
 
