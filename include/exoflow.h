@@ -372,11 +372,17 @@ exoflow_status exoflow_model_rejection(const exoflow_model *model,
                                        int64_t *out_len);
 
 /**
+ * Gives the number of levels to allocate for exoflow_model_profile. For an atmosphere it is its
+ * `layers`, and no other will do. For an interior it is 100, as a suggestion. Since 0.1.
+ */
+exoflow_status exoflow_model_profile_levels(const exoflow_model *model, int64_t *out_levels);
+
+/**
  * Fills `profile[levels][profile columns]` for the one point `theta[parameters]`. An unphysical
  * point is an error. An interior gives as many levels as fit, from 6 to 100000, always by the
  * accurate solver. They run from the centre out, and each layer has one on both of its boundaries.
  * The column `layer` is 0 in the core, 1 in the mantle and 2 in water. An atmosphere gives one
- * row for each of its `layers`, from the bottom up. Since 0.1.
+ * row for each of its `layers`, from the bottom up: see exoflow_model_profile_levels. Since 0.1.
  */
 exoflow_status exoflow_model_profile(const exoflow_model *model,
                                      const double *theta,

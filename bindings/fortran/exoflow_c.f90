@@ -193,6 +193,13 @@ module exoflow_c
       integer(c_int32_t) :: exoflow_model_rejection
     end function exoflow_model_rejection
 
+    function exoflow_model_profile_levels(model, out_levels) bind(c)
+      import
+      type(c_ptr), value :: model
+      integer(c_int64_t), intent(inout) :: out_levels
+      integer(c_int32_t) :: exoflow_model_profile_levels
+    end function exoflow_model_profile_levels
+
     function exoflow_model_profile(model, theta, theta_len, profile, profile_len) bind(c)
       import
       type(c_ptr), value :: model

@@ -184,6 +184,13 @@ function exoflow_model_rejection(model, theta, theta_len, buffer, buffer_len, ou
     )::Int32
 end
 
+function exoflow_model_profile_levels(model, out_levels)
+    @ccall library.exoflow_model_profile_levels(
+        model::Ptr{exoflow_model},
+        out_levels::Ref{Int64},
+    )::Int32
+end
+
 function exoflow_model_profile(model, theta, theta_len, profile, profile_len)
     @ccall library.exoflow_model_profile(
         model::Ptr{exoflow_model},

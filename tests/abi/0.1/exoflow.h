@@ -145,6 +145,15 @@ typedef struct exoflow_flow exoflow_flow;
  *
  * Masses and radii are in Earth units (5.9722e24 kg, 6.371e6 m), and the rest is SI. w is a
  * share of the mass, x a mole fraction, d a thickness, and si_fe and mg_fe are ratios of atoms.
+ *
+ * Those of kind = "transit" and "eclipse" are
+ *
+ *   parameters   the free ones of the config's `[model.parameters]`, in its order
+ *   observables  the depth in each bin, as a fraction
+ *   derived      mean_mass_amu gravity_m_s2
+ *   profile      pressure temperature altitude thickness number_density
+ *
+ * A model with no free parameter takes a `theta` of length 0, which counts as one point.
  */
 typedef struct exoflow_model exoflow_model;
 
@@ -312,6 +321,24 @@ exoflow_status exoflow_model_unit(const exoflow_model *model,
                                   int64_t *out_len);
 
 /**
+ * Fills `bins[observables][2]` with the wavelength and full width of each bin of a spectrum, in
+ * micrometres. The width is 0 for a channel whose table does not give one. A model of no spectrum
+ * answers EXOFLOW_UNAVAILABLE. Since 0.1.
+ */
+exoflow_status exoflow_model_bins(const exoflow_model *model,
+                                  double *bins,
+                                  int64_t bins_len);
+
+/**
+ * Gives what a user should know of the model, such as where its prior reaches beyond its opacity
+ * tables, as text with one warning a line. It is empty if there is none. Since 0.1.
+ */
+exoflow_status exoflow_model_warnings(const exoflow_model *model,
+                                      char *buffer,
+                                      int64_t buffer_len,
+                                      int64_t *out_len);
+
+/**
  * Evaluates `theta[n][parameters]` into `y[n][observables]`, for any n. Input that is not finite
  * is an error. An unphysical point gives a row of NaN and EXOFLOW_OK, and
  * exoflow_model_rejection says why. The arrays must not overlap. Since 0.1.
@@ -345,10 +372,17 @@ exoflow_status exoflow_model_rejection(const exoflow_model *model,
                                        int64_t *out_len);
 
 /**
- * Fills `profile[levels][profile columns]` for the one point `theta[parameters]`, with as many
- * levels as fit: from 6 to 100000. They run from the centre out, and each layer has one on both
- * of its boundaries. The column `layer` is 0 in the core, 1 in the mantle and 2 in water. It
- * always uses the accurate solver. An unphysical point is an error. Since 0.1.
+ * Gives the number of levels to allocate for exoflow_model_profile. For an atmosphere it is its
+ * `layers`, and no other will do. For an interior it is 100, as a suggestion. Since 0.1.
+ */
+exoflow_status exoflow_model_profile_levels(const exoflow_model *model, int64_t *out_levels);
+
+/**
+ * Fills `profile[levels][profile columns]` for the one point `theta[parameters]`. An unphysical
+ * point is an error. An interior gives as many levels as fit, from 6 to 100000, always by the
+ * accurate solver. They run from the centre out, and each layer has one on both of its boundaries.
+ * The column `layer` is 0 in the core, 1 in the mantle and 2 in water. An atmosphere gives one
+ * row for each of its `layers`, from the bottom up: see exoflow_model_profile_levels. Since 0.1.
  */
 exoflow_status exoflow_model_profile(const exoflow_model *model,
                                      const double *theta,
@@ -374,6 +408,35 @@ exoflow_status exoflow_model_copy(const exoflow_model *model,
  * Frees a model. Since 0.1.
  */
 void exoflow_model_free(exoflow_model *model);
+
+/**
+ * The vector-Jacobian product. For each point of `theta[n][parameters]`, fills `y[n][observables]`
+ * as exoflow_model_evaluate does, and `gradient[n][parameters]` with the exact gradient of the sum
+ * of y times that point's `cotangent[n][observables]`. The rows of an unphysical point are NaN. A
+ * model without derivatives answers EXOFLOW_UNAVAILABLE. The outputs must not overlap another
+ * array. Since 0.1.
+ */
+exoflow_status exoflow_model_vjp(const exoflow_model *model,
+                                 const double *theta,
+                                 int64_t theta_len,
+                                 const double *cotangent,
+                                 int64_t cotangent_len,
+                                 double *y,
+                                 int64_t y_len,
+                                 double *gradient,
+                                 int64_t gradient_len);
+
+/**
+ * As exoflow_model_vjp, but fills `jacobian[n][observables][parameters]` with every derivative.
+ * Since 0.1.
+ */
+exoflow_status exoflow_model_jacobian(const exoflow_model *model,
+                                      const double *theta,
+                                      int64_t theta_len,
+                                      double *y,
+                                      int64_t y_len,
+                                      double *jacobian,
+                                      int64_t jacobian_len);
 
 /**
  * Makes an observation `y[len]` with independent errors `sigma[len]`. Since 0.1.
@@ -403,6 +466,21 @@ exoflow_status exoflow_observation_correlated(const double *y,
                                               const double *covariance,
                                               int64_t covariance_len,
                                               exoflow_observation **out_observation);
+
+/**
+ * Reads the files of the config's `[[spectrum]]` tables. The values are depths, as fractions, in
+ * the order of the bins of a model from the same config. Since 0.1.
+ */
+exoflow_status exoflow_observation_load(const exoflow_config *config,
+                                        exoflow_observation **out_observation);
+
+/**
+ * Fills `values[observables][3]` with each measured value, its error below and its error above.
+ * One that was not observed is NaN, with errors of +infinity. Since 0.1.
+ */
+exoflow_status exoflow_observation_values(const exoflow_observation *observation,
+                                          double *values,
+                                          int64_t values_len);
 
 /**
  * Gives the number of values in the observation, observed or not. Since 0.1.
