@@ -25,6 +25,14 @@ pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     Arch::new().dispatch(work)
 }
 
+/// Whether [`vectorised`] has registers for sixteen tiles. AVX2's hold four.
+pub(crate) fn has_avx512() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return matches!(Arch::new(), Arch::V4(_));
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// An array that is meant to be one or a few vectors.
 #[inline(always)]
 pub(crate) fn side_by_side<T: Copy + Default, const COUNT: usize>(
@@ -71,6 +79,15 @@ impl<const COUNT: usize> Lanes<COUNT> {
             sum = side_by_side(|at| first.0[start + at].mul_add(second.0[start + at], sum[at]));
         }
         self.0 = sum;
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_zero(&self) -> bool {
+        let mut bits = 0;
+        for lane in &self.0 {
+            bits |= lane.to_bits();
+        }
+        f32::from_bits(bits) == 0.0
     }
 
     /// Adds the lanes in halves, as vectors can.

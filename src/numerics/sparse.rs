@@ -1,11 +1,12 @@
 //! Sparse linear maps of [`Tile`]s, and their adjoints.
 //!
 //! An adjoint takes the derivative of some result by each output. It adds the derivative by each
-//! weight to `by_weight`, lane by lane, so that one horizontal sum serves any number of tiles.
+//! weight to `by_weight`, lane by lane, so that one horizontal sum serves any number of tiles. It
+//! skips the outputs that the result does not depend on, such as the depths of blocked rays.
 
-use super::lanes::{Lanes, Tile, prefetch, vectorised};
+use super::lanes::{Lanes, Tile, has_avx512, prefetch, vectorised};
 
-/// The outputs that a [`BlockPattern`] holds in registers at once.
+/// The outputs of a [`BlockPattern`] that read the same inputs.
 pub(crate) const BLOCK: usize = 4;
 
 /// A blend reads more rows side by side than the processor can follow, so it asks for each row's
@@ -83,6 +84,9 @@ impl Groups<Term<'_>> {
             #[inline(always)]
             || {
                 for (&by_output, range) in by_output.iter().zip(self.ranges()) {
+                    if by_output.is_zero() {
+                        continue;
+                    }
                     for (term, sum) in self.items[range.clone()].iter().zip(&mut by_weight[range]) {
                         sum.add_product(&by_output, &term.tiles[slot]);
                     }
@@ -98,20 +102,32 @@ pub(crate) type BlockPattern = Groups<usize>;
 
 impl BlockPattern {
     pub(crate) fn apply(&self, weights: &[f32], inputs: &[Tile], outputs: &mut [Tile]) {
+        if has_avx512() {
+            self.apply_by::<BLOCK>(weights, inputs, outputs);
+        } else {
+            self.apply_by::<{ BLOCK / 2 }>(weights, inputs, outputs);
+        }
+    }
+
+    /// `ROWS` outputs at a time, which should be as many as the registers hold beside one input.
+    fn apply_by<const ROWS: usize>(&self, weights: &[f32], inputs: &[Tile], outputs: &mut [Tile]) {
         let (weights, _) = weights.as_chunks::<BLOCK>();
         let (blocks, _) = outputs.as_chunks_mut::<BLOCK>();
         vectorised(
             #[inline(always)]
             || {
                 for (block, range) in blocks.iter_mut().zip(self.ranges()) {
-                    let mut sums = [Tile::ZERO; BLOCK];
-                    for (&input, weights) in self.items[range.clone()].iter().zip(&weights[range]) {
-                        let input = inputs[input];
-                        for row in 0..BLOCK {
-                            sums[row].add_scaled(weights[row], &input);
+                    let (indices, weights) = (&self.items[range.clone()], &weights[range]);
+                    for first in (0..BLOCK).step_by(ROWS) {
+                        let mut sums = [Tile::ZERO; ROWS];
+                        for (&index, weights) in indices.iter().zip(weights) {
+                            let input = inputs[index];
+                            for row in 0..ROWS {
+                                sums[row].add_scaled(weights[first + row], &input);
+                            }
                         }
+                        block[first..][..ROWS].copy_from_slice(&sums);
                     }
-                    *block = sums;
                 }
             },
         );
@@ -133,7 +149,14 @@ impl BlockPattern {
             #[inline(always)]
             || {
                 by_input.fill(Tile::ZERO);
-                for (&block, range) in blocks.iter().zip(self.ranges()) {
+                for (block, range) in blocks.iter().zip(self.ranges()) {
+                    if block.iter().all(
+                        #[inline(always)]
+                        |by_output| by_output.is_zero(),
+                    ) {
+                        continue;
+                    }
+                    let block = *block;
                     let entries = self.items[range.clone()].iter().zip(&weights[range.clone()]);
                     for ((&index, &weights), sums) in entries.zip(&mut by_weight[range]) {
                         let (input, mut by_this_input) = (inputs[index], by_input[index]);
@@ -146,5 +169,29 @@ impl BlockPattern {
                 }
             },
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numerics::lanes::tiles_of;
+
+    /// A processor only ever takes one of the two paths.
+    #[test]
+    fn whole_and_half_blocks_give_the_plain_sums() {
+        let inputs = tiles_of(&(0..96).map(f64::from).collect::<Vec<_>>());
+        let pattern = BlockPattern { items: vec![0, 2], ends: vec![2] };
+        let weights = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
+        for apply in [BlockPattern::apply_by::<BLOCK>, BlockPattern::apply_by::<{ BLOCK / 2 }>] {
+            let mut outputs = [Tile::ONE; BLOCK];
+            apply(&pattern, &weights, &inputs, &mut outputs);
+            for (row, output) in outputs.iter().enumerate() {
+                assert_eq!(
+                    output.0,
+                    (inputs[0] * weights[row] + inputs[2] * weights[BLOCK + row]).0
+                );
+            }
+        }
     }
 }
