@@ -39,7 +39,9 @@ pub(super) fn open(location: &Location) -> Result<StoredTable> {
             memory::reserve(&mut wavenumbers_per_cm, count, "a table's wavelengths")?;
         }
         wavenumbers_per_cm.push(units::wavenumber_per_cm(wavelength_m * UM_PER_M));
-        skip(&mut lines, pressures_pa.len())?;
+        skip(&mut lines, pressures_pa.len() - 1)?;
+        // A file that is cut within this row would pass for a shorter table.
+        read_row(&mut lines, temperatures_k.len(), &mut numbers)?;
     }
 
     let values = Box::new(TextValues {
@@ -70,6 +72,15 @@ fn skip(lines: &mut Lines, count: usize) -> Result<()> {
     (0..count).try_for_each(|_| lines.advance_to(ROW))
 }
 
+fn read_row(lines: &mut Lines, temperature_count: usize, numbers: &mut Vec<f64>) -> Result<()> {
+    lines.advance_to(ROW)?;
+    lines.read_numbers(numbers)?;
+    if numbers.len() != 1 + temperature_count {
+        return Err(lines.fault(format_args!("should hold a label and {temperature_count} values")));
+    }
+    Ok(())
+}
+
 struct TextValues {
     location: Location,
     pressure_count: usize,
@@ -94,12 +105,7 @@ impl Values for TextValues {
         for column in 0..points.len() {
             skip(&mut lines, 1 + pressures.start)?;
             for plane in block.chunks_exact_mut(plane_len) {
-                lines.advance_to(ROW)?;
-                lines.read_numbers(&mut numbers)?;
-                if numbers.len() != 1 + temperature_count {
-                    let fault = format!("should hold a label and {temperature_count} values");
-                    return Err(lines.fault(fault));
-                }
+                read_row(&mut lines, temperature_count, &mut numbers)?;
                 for (row, &value) in plane.chunks_exact_mut(points.len()).zip(&numbers[1..]) {
                     row[column] = value;
                 }
