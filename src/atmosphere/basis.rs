@@ -7,6 +7,7 @@
 use super::absorbers::Absorber;
 use super::clouds::HAZE_ROWS;
 use super::column::{Column, Structure};
+use super::lookup::Lookup;
 use super::parameters::Values;
 use super::settings::GasOverlap;
 use super::table::{CIA_DENSITY_PER_M3, Table, UNIT_M2};
@@ -61,20 +62,26 @@ pub(super) struct Basis {
     /// For each layer, the basis spectra in it, with their scales and weights.
     pub of_layers: Vec<Vec<(usize, Scale, f64)>>,
     pub mixes: Vec<Mix>,
+    pub overlap: GasOverlap,
+    pub lookup: Lookup,
 }
 
 impl Basis {
-    pub(super) fn new(absorbers: &[Absorber], structure: &Structure, overlap: GasOverlap) -> Self {
-        let layers = structure.levels.layers();
-        let mut basis =
-            Self { kinds: Vec::new(), of_layers: vec![Vec::new(); layers], mixes: Vec::new() };
+    pub(super) fn new(
+        absorbers: &[Absorber],
+        structure: &Structure,
+        overlap: GasOverlap,
+        lookup: Lookup,
+    ) -> Self {
+        let of_layers = vec![Vec::new(); structure.levels.layers()];
+        let mut basis = Self { kinds: Vec::new(), of_layers, mixes: Vec::new(), overlap, lookup };
         for (index, absorber) in absorbers.iter().enumerate() {
             let g_weights = absorber.table().map_or(&[1.0][..], |table| &table.g_weights);
-            let mix = basis.mix_for(g_weights, overlap);
+            let mix = basis.mix_for(g_weights);
             basis.add(index, absorber, mix, structure);
         }
         if basis.mixes.is_empty() {
-            basis.mix_for(&[1.0], overlap);
+            basis.mix_for(&[1.0]);
         }
         let len = basis.len();
         basis.mixes.iter_mut().for_each(|mix| mix.ingredients.resize_with(len, Vec::new));
@@ -85,8 +92,8 @@ impl Basis {
         self.kinds.len()
     }
 
-    fn mix_for(&mut self, g_weights: &[f64], overlap: GasOverlap) -> usize {
-        let may_share = g_weights.len() == 1 || overlap == GasOverlap::SameG;
+    fn mix_for(&mut self, g_weights: &[f64]) -> usize {
+        let may_share = g_weights.len() == 1 || self.overlap == GasOverlap::SameG;
         let shared =
             self.mixes.iter().position(|mix| may_share && mix.g_weights.len() == g_weights.len());
         shared.unwrap_or_else(|| {
@@ -107,7 +114,7 @@ impl Basis {
             || table.is_none_or(|table| table.temperatures_k.len() == 1);
 
         for (layer, &ln_pressure) in structure.levels.ln_pressures.iter().enumerate() {
-            let pressures = neighbours(nodes, ln_pressure);
+            let pressures = neighbours(nodes, self.lookup.ln_pressure(nodes, ln_pressure));
             let ingredient = |pressures, needs_second_density| Ingredient {
                 absorber: index,
                 layer,
@@ -188,6 +195,7 @@ impl Mix {
         absorbers: &[Absorber],
         amounts: &[R],
         column: &Column<R>,
+        lookup: Lookup,
         weights: &mut Vec<R>,
     ) -> Groups<Row> {
         let mut rows = Groups::with_capacity(self.ingredients.len(), self.most_rows());
@@ -200,7 +208,8 @@ impl Mix {
                 }
                 let table = absorbers[absorber].table();
                 let nodes = table.map_or(&[0.0][..], |table| &table.temperatures_k);
-                for (temperature, share) in neighbours(nodes, column.temperatures_k[layer]) {
+                let temperature_k = lookup.temperature_k(nodes, column.temperatures_k[layer]);
+                for (temperature, share) in neighbours(nodes, temperature_k) {
                     let part = amount * share;
                     for &(pressure, weight) in pressures {
                         let index =

@@ -9,9 +9,12 @@ mod clouds;
 mod column;
 mod composition;
 mod constants;
+mod coverage;
 mod eclipse;
+mod extrapolation;
 mod grid;
 mod levels;
+mod lookup;
 mod parameters;
 mod paths;
 mod planet;
@@ -32,10 +35,11 @@ use self::basis::Basis;
 use self::binning::Binning;
 use self::clouds::WavelengthPowers;
 use self::column::Structure;
+use self::coverage::Coverage;
 use self::eclipse::Eclipse;
+use self::lookup::Lookup;
 use self::parameters::{Domain, Parameters, Slot};
 use self::scene::View;
-use self::warnings::{Reach, ends};
 use crate::error::{Error, Result, ensure, ensure_finite, ensure_shape};
 use crate::formats::spectrum::{Geometry, Spectrum};
 use crate::problem::{Differentiable, Model, ModelQuantities, Prior, Quantity, Rejection};
@@ -79,6 +83,8 @@ pub struct Atmosphere {
     binning: Binning,
     absorbers: Vec<Absorber>,
     basis: Basis,
+    coverage: Coverage,
+    noticeable_depths: Vec<f64>,
     wavelength_powers: WavelengthPowers,
     quantities: ModelQuantities,
     settings: String,
@@ -116,16 +122,16 @@ impl Atmosphere {
         let wavenumbers_per_cm = &binning.wavenumbers_per_cm;
         let absorbers = files.load(settings, &structure, wavenumbers_per_cm)?;
 
-        let Structure { profile, levels, planet, clouds, .. } = &structure;
-        let reach = Reach {
-            temperatures_k: profile.range_k(&parameters, levels, planet),
-            pressures_pa: ends(&levels.pressures_pa),
-            wavenumbers_per_cm: ends(wavenumbers_per_cm),
-        };
+        let coverage = Coverage::new(&files, settings.absorption);
         let mut warnings = spectrum.map(|spectrum| spectrum.remarks.clone()).unwrap_or_default();
         warnings.extend(warnings::of_bins(&binning));
-        warnings.extend(warnings::of_tables(&files, settings.absorption, &reach));
-        if clouds.has_staircase(&parameters) {
+        warnings.extend(warnings::of_tables(
+            &coverage,
+            &structure,
+            &parameters,
+            wavenumbers_per_cm,
+        ));
+        if structure.clouds.has_staircase(&parameters) {
             warnings.push("under TauREx's conventions a cloud fills whole layers, so its pressure has no gradient".into());
         }
 
@@ -134,7 +140,8 @@ impl Atmosphere {
             view: star_temperature_k.map_or(View::Transit, |slot| {
                 View::Eclipse(Eclipse::new(slot, settings.angles, wavenumbers_per_cm))
             }),
-            basis: Basis::new(&absorbers, &structure, settings.overlap()),
+            basis: Basis::new(&absorbers, &structure, settings.overlap(), Lookup::Held),
+            noticeable_depths: extrapolation::noticeable_depths(spectrum, binning.bins_um.len()),
             wavelength_powers: WavelengthPowers::new(wavenumbers_per_cm),
             quantities: ModelQuantities {
                 parameters: parameters.free(),
@@ -154,6 +161,7 @@ impl Atmosphere {
             offsets_ppm,
             binning,
             absorbers,
+            coverage,
             warnings,
         })
     }
@@ -195,7 +203,7 @@ impl Model for Atmosphere {
         derived: &mut [f64],
     ) -> Result<(), Rejection> {
         let values = self.parameters.values(|column| theta[column])?;
-        let mean_mass_amu = self.spectrum(&values, y)?;
+        let mean_mass_amu = self.spectrum(&self.basis, &values, y)?;
         derived.copy_from_slice(&[mean_mass_amu, self.structure.planet.gravity_m_s2(&values)]);
         Ok(())
     }
@@ -210,6 +218,10 @@ impl Model for Atmosphere {
 
     fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    fn extrapolation(&self, theta: &[f64]) -> Option<String> {
+        self.edge_that_matters(theta)
     }
 
     fn bins_um(&self) -> Result<&[[f64; 2]]> {

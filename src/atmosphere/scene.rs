@@ -9,7 +9,7 @@
 use std::ops::Range;
 
 use super::Atmosphere;
-use super::basis::{self, Row};
+use super::basis::{self, Basis, Row};
 use super::constants::PPM;
 use super::eclipse::{self, Eclipse};
 use super::parameters::Values;
@@ -43,19 +43,23 @@ pub(super) struct Scene<R> {
 }
 
 impl<R: Real> Scene<R> {
-    pub(super) fn new(model: &Atmosphere, values: &Values<R>) -> Result<Self, Rejection> {
+    pub(super) fn new(
+        model: &Atmosphere,
+        basis: &Basis,
+        values: &Values<R>,
+    ) -> Result<Self, Rejection> {
         vectorised(
             #[inline(always)]
-            || Self::build(model, values),
+            || Self::build(model, basis, values),
         )
     }
 
     #[inline(always)]
-    fn build(model: &Atmosphere, values: &Values<R>) -> Result<Self, Rejection> {
-        let Atmosphere { structure, absorbers, basis, view, .. } = model;
+    fn build(model: &Atmosphere, basis: &Basis, values: &Values<R>) -> Result<Self, Rejection> {
+        let Atmosphere { structure, absorbers, view, .. } = model;
         let column = structure.column(values)?;
         let hazy_shares = structure.clouds.hazy_shares(values, &structure.levels)?;
-        let mut weights = Vec::with_capacity(usual_weight_count(model));
+        let mut weights = Vec::with_capacity(usual_weight_count(model, basis));
 
         let opaque = match view {
             View::Transit => transit::add_weights(structure, values, &column, &mut weights),
@@ -64,6 +68,11 @@ impl<R: Real> Scene<R> {
                 R::from(0.0)
             }
         };
+        if opaque.value() > 1.0 {
+            let reason = "the planet is larger than the star that it transits; check planet_radius_rjup \
+                          and star_radius_rsun";
+            return Err(Rejection::Unphysical(reason.into()));
+        }
         let view_weights = 0..weights.len();
 
         let mut paths = Paths::new(basis, &column, &hazy_shares, &mut weights);
@@ -78,7 +87,7 @@ impl<R: Real> Scene<R> {
         let mut mixes = Vec::with_capacity(basis.mixes.len());
         for mix in &basis.mixes {
             let start = weights.len();
-            let rows = mix.rows(absorbers, &amounts, &column, &mut weights);
+            let rows = mix.rows(absorbers, &amounts, &column, basis.lookup, &mut weights);
             mixes.push((rows, start..weights.len()));
         }
 
@@ -92,11 +101,11 @@ impl<R: Real> Scene<R> {
 }
 
 /// Enough that the list seldom has to grow, which would copy it.
-fn usual_weight_count(model: &Atmosphere) -> usize {
+fn usual_weight_count(model: &Atmosphere, basis: &Basis) -> usize {
     let layers = model.structure.levels.layers();
     let spectra_per_ray = match model.view {
-        View::Transit => model.basis.len() / 2 + 2 * BLOCK,
+        View::Transit => basis.len() / 2 + 2 * BLOCK,
         View::Eclipse(_) => 4 * BLOCK,
     };
-    layers * spectra_per_ray + model.basis.mixes.iter().map(basis::Mix::most_rows).sum::<usize>()
+    layers * spectra_per_ray + basis.mixes.iter().map(basis::Mix::most_rows).sum::<usize>()
 }

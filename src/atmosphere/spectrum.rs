@@ -4,6 +4,7 @@
 //! each weight's derivatives by the parameters. Their product is the gradient.
 
 use super::Atmosphere;
+use super::basis::Basis;
 use super::clouds::HazeRows;
 use super::parameters::Values;
 use super::scene::Scene;
@@ -31,11 +32,17 @@ struct Inputs {
 
 impl Atmosphere {
     /// Fills `y`, and returns the mean molecular mass.
-    pub(super) fn spectrum(&self, values: &Values<f64>, y: &mut [f64]) -> Result<f64, Rejection> {
-        let scene = Scene::new(self, values)?;
+    pub(super) fn spectrum(
+        &self,
+        basis: &Basis,
+        values: &Values<f64>,
+        y: &mut [f64],
+    ) -> Result<f64, Rejection> {
+        let scene = Scene::new(self, basis, values)?;
         let inputs = self.inputs(&scene, values)?;
-        let mut sweep = Sweep::new(self, &scene.layout, &inputs.weights, &inputs.haze_rows, false)
-            .map_err(unsolved)?;
+        let mut sweep =
+            Sweep::new(self, basis, &scene.layout, &inputs.weights, &inputs.haze_rows, false)
+                .map_err(unsolved)?;
         self.sweep_into(y, &scene, |tile| sweep.depth(tile))?;
         Ok(scene.mean_mass_amu)
     }
@@ -78,10 +85,19 @@ impl Atmosphere {
                     value.into()
                 }
             };
-            scenes.push(Scene::new(self, &self.parameters.values(variable)?)?);
+            scenes.push(Scene::new(self, &self.basis, &self.parameters.values(variable)?)?);
         }
         let inputs = self.inputs(&scenes[0], &self.parameters.values(|column| theta[column])?)?;
         Ok((scenes, inputs))
+    }
+
+    fn sweep_with_adjoint<'a>(
+        &'a self,
+        scene: &'a Scene<Dual>,
+        inputs: &'a Inputs,
+    ) -> Result<Sweep<'a>, Rejection> {
+        Sweep::new(self, &self.basis, &scene.layout, &inputs.weights, &inputs.haze_rows, true)
+            .map_err(unsolved)
     }
 }
 
@@ -94,9 +110,7 @@ impl Differentiable for Atmosphere {
         gradient: &mut [f64],
     ) -> Result<(), Rejection> {
         let (scenes, inputs) = self.dual_scenes(theta)?;
-        let mut sweep =
-            Sweep::new(self, &scenes[0].layout, &inputs.weights, &inputs.haze_rows, true)
-                .map_err(unsolved)?;
+        let mut sweep = self.sweep_with_adjoint(&scenes[0], &inputs)?;
         let mut by_weight =
             memory::filled(inputs.weights.len(), HalfTile::ZERO, "a gradient").map_err(unsolved)?;
         // The cotangent may have any size, and the sweep has only single precision.
@@ -139,9 +153,7 @@ impl Differentiable for Atmosphere {
         jacobian: &mut [f64],
     ) -> Result<(), Rejection> {
         let (scenes, inputs) = self.dual_scenes(theta)?;
-        let mut sweep =
-            Sweep::new(self, &scenes[0].layout, &inputs.weights, &inputs.haze_rows, true)
-                .map_err(unsolved)?;
+        let mut sweep = self.sweep_with_adjoint(&scenes[0], &inputs)?;
         let zeros = |len: usize| memory::filled(len, Tile::ZERO, "a Jacobian").map_err(unsolved);
         let tiles = self.binning.tiles();
         let (mut by_weight, mut columns) =

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::Atmosphere;
 use super::absorbers::Absorber;
-use super::basis::Row;
+use super::basis::{Basis, Row};
 use super::clouds::HazeRows;
 use super::eclipse::Emission;
 use super::scene::{Layout, View};
@@ -62,6 +62,7 @@ pub(super) struct Sweep<'a> {
 impl<'a> Sweep<'a> {
     pub(super) fn new(
         model: &'a Atmosphere,
+        basis: &'a Basis,
         layout: &'a Layout,
         weights: &'a [f32],
         haze_rows: &'a HazeRows,
@@ -72,7 +73,7 @@ impl<'a> Sweep<'a> {
             View::Eclipse(eclipse) => &eclipse.slants,
         };
         let layers = model.structure.levels.layers();
-        let (spectra_len, rays_len) = (model.basis.len(), layers * slants.len());
+        let (spectra_len, rays_len) = (basis.len(), layers * slants.len());
         let zeros_if = |is_needed: bool, len: usize| {
             memory::filled(
                 if is_needed { len } else { 0 },
@@ -82,7 +83,7 @@ impl<'a> Sweep<'a> {
         };
 
         let mut mixes = Vec::with_capacity(layout.mixes.len());
-        for (mix, (rows, range)) in model.basis.mixes.iter().zip(&layout.mixes) {
+        for (mix, (rows, range)) in basis.mixes.iter().zip(&layout.mixes) {
             let kept = if keeps_passes { mix.g_weights.len() } else { 1 };
             let weights = &weights[range.clone()];
             mixes.push(Passes {

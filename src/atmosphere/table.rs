@@ -10,6 +10,7 @@ use ndarray::ArrayView1;
 use super::constants::UM_PER_CM;
 use super::grid::nearest;
 use super::levels::Levels;
+use super::lookup::Lookup;
 use crate::error::{Result, ensure, rounded};
 use crate::formats::opacity::{CiaTable, GasTable};
 use crate::numerics::lanes::{TILE_LANES, Tile};
@@ -157,7 +158,9 @@ impl Table {
 }
 
 fn nodes_reached(nodes: &[f64], ln_pressures: &[f64]) -> Range<usize> {
-    let used = || ln_pressures.iter().flat_map(|&at| neighbours(nodes, at)).map(|(node, _)| node);
+    let read_at = |&own: &f64| [own, Lookup::MirroredPressure.ln_pressure(nodes, own)];
+    let read = || ln_pressures.iter().flat_map(read_at);
+    let used = || read().flat_map(|at| neighbours(nodes, at)).map(|(node, _)| node);
     used().min().unwrap_or(0)..used().max().unwrap_or(0) + 1
 }
 

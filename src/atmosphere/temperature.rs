@@ -1,5 +1,6 @@
 //! Temperature profiles: isothermal, N-point, or that of Guillot with two visible channels.
 
+use super::coverage::range_of;
 use super::levels::Levels;
 use super::parameters::Domain::{Fraction, NonNegative, Positive};
 use super::parameters::{Parameters, Slot, Values};
@@ -88,8 +89,7 @@ impl Profile {
                 corners.flat_map(|corner| guillot.temperatures_k(&corner, levels, planet)).collect()
             }
         };
-        let widen = |[low, high]: [f64; 2], value: f64| [low.min(value), high.max(value)];
-        extremes.into_iter().fold([f64::INFINITY, 0.0], widen)
+        range_of(&extremes)
     }
 }
 

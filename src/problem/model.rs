@@ -72,6 +72,13 @@ pub trait Model: Send + Sync {
         &[]
     }
 
+    /// If the prediction for one point rests noticeably on values that are held at the edge of a
+    /// table, a few words with both ranges. `theta` is as for [`Self::evaluate_point`], and a
+    /// call costs a few of those.
+    fn extrapolation(&self, _theta: &[f64]) -> Option<String> {
+        None
+    }
+
     /// The wavelength and full width of each observable, if they are a spectrum.
     fn bins_um(&self) -> Result<&[[f64; 2]]> {
         Err(Error::Unavailable("this model's observables are not a spectrum".into()))

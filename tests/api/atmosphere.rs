@@ -96,7 +96,7 @@ fn combinations<'a>(
 /// In thin layers, a ray's chord in its own shell is the root of a small difference.
 #[test]
 fn derivatives_hold_for_grazing_rays_and_each_geometry() {
-    let parameters = "star_radius_rsun = 0.1\nplanet_mass_mjup = [1, 13]\nplanet_radius_rjup = [0.5, 1]\n\
+    let parameters = "star_radius_rsun = 0.2\nplanet_mass_mjup = [1, 13]\nplanet_radius_rjup = [0.5, 1]\n\
                       temperature_k = [100, 3000]\nlog10_vmr_H2O = [-5, -0.5]";
     for conventions in ["accurate", "taurex", "taurex_new_path"] {
         let model = atmosphere(

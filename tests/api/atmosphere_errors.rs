@@ -65,12 +65,12 @@ fn a_truncated_table_is_named() {
     let path = folder.path().join("opacH2O.dat");
     let bytes = std::fs::read(&path).unwrap();
     std::fs::write(&path, &bytes[..bytes.len() - 60]).unwrap();
-    let outcome = try_atmosphere(
-        "transit",
-        &settings,
-        &format!("{PLANET}temperature_k = 1000\nvmr_H2O = 1e-4"),
-    );
-    assert!(matches!(outcome, Err(Error::Format(message)) if message.contains("opacH2O.dat")));
+    let parameters = format!("{PLANET}temperature_k = 1000\nvmr_H2O = 1e-4");
+    // The second model has no use for the row that is cut.
+    for depth in ["", "bottom_pressure_pa = 1e3"] {
+        let outcome = try_atmosphere("transit", &format!("{settings}{depth}"), &parameters);
+        assert!(matches!(outcome, Err(Error::Format(message)) if message.contains("opacH2O.dat")));
+    }
 }
 
 #[test]
@@ -114,6 +114,18 @@ fn an_unphysical_point_is_rejected_and_the_rest_is_computed() {
             }
         }
     }
+}
+
+#[test]
+fn a_transit_by_a_planet_larger_than_its_star_is_rejected() {
+    let parameters = "star_radius_rsun = [0.01, 1]\nstar_temperature_k = 5000\nvmr_H2O = 1e-4\n\
+                      planet_mass_mjup = 1\nplanet_radius_rjup = 1\ntemperature_k = 1000";
+    let rejection =
+        |kind, star_rsun| atmosphere(kind, "", parameters).rejection(&[star_rsun]).unwrap();
+    assert!(
+        matches!(rejection("transit", 0.1), Some(Rejection::Unphysical(why)) if why.contains("star_radius_rsun"))
+    );
+    assert_eq!([rejection("transit", 0.11), rejection("eclipse", 0.1)], [None, None]);
 }
 
 #[test]
@@ -214,4 +226,63 @@ fn only_bins_that_are_no_channel_are_said_to_lack_a_width() {
     let parameters = format!("{PLANET}temperature_k = 1000\nvmr_H2O = 1e-4");
     let between_channels = atmosphere("transit", "wavelengths_um = [1.3, 1.4, 1.5]", &parameters);
     assert!(between_channels.warnings().join("\n").contains("3 bins were given no width"));
+}
+
+#[test]
+fn an_edge_is_reported_only_where_it_shapes_the_spectrum() {
+    let edge = |kind: &str, settings: &str, nodes_k: [f64; 4], more: &str| {
+        let mut parameters = format!(
+            "{PLANET}vmr_H2O = 1e-3\nvmr_CO = 1e-3\npressure_1_pa = 1e5\npressure_2_pa = 1e-2\n{more}"
+        );
+        for (node, temperature_k) in nodes_k.iter().enumerate() {
+            parameters += &format!("\ntemperature_{node}_k = {temperature_k}");
+        }
+        let model = atmosphere(kind, &format!("smoothing_percent = 0\n{settings}"), &parameters);
+        assert!(model.warnings().join("\n").contains("held at the edge"));
+        model.extrapolation(&[])
+    };
+    for kind in ["transit", "eclipse"] {
+        // The top of the default grid is beyond the tables' pressures.
+        assert_eq!(edge(kind, "", [2000.0, 1800.0, 1000.0, 1000.0], ""), None, "{kind}");
+
+        let too_hot = edge(kind, "", [4000.0, 4000.0, 3200.0, 3200.0], "").unwrap();
+        assert!(too_hot.contains("3200 to 4000 K"), "{too_hot}");
+        assert!(too_hot.contains("H2O, CO from 100 to 2950 K"), "{too_hot}");
+
+        let barely = [2951.0, 2951.0, 2000.0, 2000.0];
+        assert_eq!(edge(kind, "", barely, ""), None, "{kind}");
+        let transparent = [2000.0, 1800.0, 1000.0, 4000.0];
+        assert_eq!(edge(kind, "", transparent, ""), None, "{kind}");
+        let hidden = [5000.0, 2000.0, 1000.0, 1000.0];
+        assert_eq!(edge(kind, "", hidden, "deck_pressure_pa = 1e4"), None, "{kind}");
+        let unseen_depths = [2000.0, 1800.0, 1000.0, 1000.0];
+        assert_eq!(edge(kind, "bottom_pressure_pa = 1e9", unseen_depths, ""), None, "{kind}");
+    }
+}
+
+#[test]
+fn a_pressure_edge_is_reported_where_rays_reach_it() {
+    let parameters = format!("{PLANET}temperature_k = 1500\nvmr_H2O = [0, 1]");
+    let settings = "bottom_pressure_pa = 1e10\ncia = []\nrayleigh = false";
+    let model = atmosphere("transit", settings, &parameters);
+    let clear = model.extrapolation(&[1e-10]).unwrap();
+    assert!(clear.contains("e9 Pa") && clear.contains("1.013e7 Pa"), "{clear}");
+    assert_eq!(model.extrapolation(&[1e-3]), None);
+    assert_eq!(model.extrapolation(&[2.0]), None);
+}
+
+#[test]
+fn an_edge_is_judged_by_the_errors_of_the_data() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("depths.txt");
+    let edge = |error: f64| {
+        std::fs::write(&path, format!("1.4 0.015 {error} 0.1\n1.5 0.015 {error} 0.1\n")).unwrap();
+        let toml = format!(
+            "[[spectrum]]\nfile = {path:?}\nformat = 'taurex'\n[model]\nkind = 'transit'\n\
+             [model.parameters]\n{PLANET}temperature_k = 3300\nvmr_H2O = 1e-3"
+        );
+        Config::parse(&toml).unwrap().model().unwrap().extrapolation(&[])
+    };
+    assert!(edge(10.0 * PPM).is_some());
+    assert_eq!(edge(1000.0 * PPM), None);
 }

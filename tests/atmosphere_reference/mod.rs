@@ -48,6 +48,14 @@ fn atmosphere_cases_match_taurex() {
     }
 }
 
+#[test]
+fn atmosphere_cases_do_not_rest_on_the_edges_of_their_tables() {
+    for case in Case::all() {
+        let model = case.model(&case.bins().unwrap_or_default());
+        assert_eq!(model.extrapolation(&[]), None, "{}", case.name);
+    }
+}
+
 /// The mean over exactly each bin's wavelengths, by the definition.
 fn tophat(case: &Case, depths: &[f64]) -> Option<Vec<f64>> {
     let points = case.column("native.csv", "wavenumber_cm-1")?;
