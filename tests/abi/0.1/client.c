@@ -16,6 +16,42 @@ static int32_t count_epoch(void *epochs, int64_t epoch, double training, double 
     return !(training < 100 && validation < 100);
 }
 
+#define PLANET                                                              \
+    "[model]\nkind = 'transit'\n[model.parameters]\nstar_radius_rsun = 1\n" \
+    "planet_mass_mjup = 1\nplanet_radius_rjup = 1\nvmr_H2O = 1e-4\n"
+
+static int atmospheres(const char *folder) {
+    const char *const profiles[2] = {
+        PLANET "temperature_0_k = 1500\ntemperature_1_k = 900\npressure_1_pa = 10", PLANET
+        "irradiation_temperature_k = 1500\ninternal_temperature_k = 100\n"
+        "kappa_ir_m2_kg = 1e-3\nkappa_v1_m2_kg = 1e-3\nkappa_v2_m2_kg = 1e-4\n"
+        "visible_2_fraction = 0.5\noffset_ppm = 1"};
+    const double temperature_k = 1500;
+    double depths[3], slopes[3];
+    char path[4096];
+    exoflow_config *config;
+    exoflow_model *model;
+
+    snprintf(path, sizeof path, "%s/every_atmosphere_key.toml", folder);
+    CHECK(exoflow_config_load(path, &config) == EXOFLOW_OK);
+    CHECK(exoflow_model_new(config, &model) == EXOFLOW_OK);
+    CHECK(exoflow_model_jacobian(model, &temperature_k, 1, depths, 3, slopes, 3) == EXOFLOW_OK);
+    /* A ratio of Planck functions, and the offset. */
+    CHECK(fabs(depths[2] - 1.283e-3) < 1e-5 && slopes[2] > 0);
+    CHECK(exoflow_config_update(config, "spectrum = [{ file = 'a.spx', block = 1 }]") ==
+          EXOFLOW_OK);
+    exoflow_model_free(model);
+    exoflow_config_free(config);
+
+    for (int index = 0; index < 2; ++index) {
+        CHECK(exoflow_config_new(profiles[index], &config) == EXOFLOW_OK);
+        CHECK(exoflow_model_new(config, &model) == EXOFLOW_OK);
+        exoflow_model_free(model);
+        exoflow_config_free(config);
+    }
+    return 0;
+}
+
 int main(int argc, char **argv) {
     const double earth[6] = {1.0, 0.325, 0.0, 0.0, 0.423, 0.519};
     const double y[4] = {5.29, 1.82, 1.82, 2.51}, sigma[4] = {0.765, 0.10, 0.43, 0.74};
@@ -62,5 +98,5 @@ int main(int argc, char **argv) {
     exoflow_flow_free(flow);
     exoflow_model_free(model);
     exoflow_config_free(config);
-    return 0;
+    return atmospheres(argv[1]);
 }
