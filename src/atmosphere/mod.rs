@@ -71,7 +71,7 @@ const PROFILE: [(&str, &str); 5] = [
 /// )?;
 /// let theta = ndarray::array![[1449.0, -4.0]];
 /// let depths = config.model()?.evaluate(theta.view(), config.threads())?.y;
-/// assert!((depths[[0, 0]] - 0.0154).abs() < 2e-4);
+/// assert!((depths[[0, 0]] - 0.01569).abs() < 1e-5);
 /// # Ok::<(), exoflow::Error>(())
 /// ```
 pub struct Atmosphere {

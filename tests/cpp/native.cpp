@@ -75,8 +75,9 @@ void an_atmosphere_gives_lists_and_empty_batches() {
     assert(is_refused([&] { Model(config).evaluate({1000.0}); }, "theta has 1 elements"));
 
     config.update("model.parameters.temperature_k = [50, 1500]");
+    config.update("model.top_pressure_pa = 1e-5");
     const Model model(config);
-    // The tables of gases and of pairs end at different temperatures.
+    // One for the temperatures, and one for the pressures.
     assert(model.warnings().size() == 2);
     assert(model.vjp({}, {}).gradient.empty() && model.jacobian({}).jacobian.empty());
     assert(model.jacobian({800.0, 900.0, 1000.0}).jacobian.size() == 3);

@@ -57,7 +57,7 @@ planet = Observation([5.29, 1.82, 1.82, 2.51], [0.765, 0.10, 0.43, 0.74])
         update!(config, "model.parameters.temperature_k = [50, 1500]")
         update!(config, "model.parameters.log10_vmr_H2O = [-6, -1]")
         transit = Model(config)
-        @test count(contains("from 50 to 1500 K"), Exoflow.warnings(transit)) == 2
+        @test count(contains("from 50 to 1500 K"), Exoflow.warnings(transit)) == 1
 
         theta, step_dex = [1000, -3], 0.01
         y, jacobian = Exoflow.jacobian(transit, theta)
