@@ -9,9 +9,12 @@ mod clouds;
 mod column;
 mod composition;
 mod constants;
+mod coverage;
 mod eclipse;
+mod extrapolation;
 mod grid;
 mod levels;
+mod lookup;
 mod parameters;
 mod paths;
 mod planet;
@@ -32,10 +35,11 @@ use self::basis::Basis;
 use self::binning::Binning;
 use self::clouds::WavelengthPowers;
 use self::column::Structure;
+use self::coverage::Coverage;
 use self::eclipse::Eclipse;
+use self::lookup::Lookup;
 use self::parameters::{Domain, Parameters, Slot};
 use self::scene::View;
-use self::warnings::{Reach, ends};
 use crate::error::{Error, Result, ensure, ensure_finite, ensure_shape};
 use crate::formats::spectrum::{Geometry, Spectrum};
 use crate::problem::{Differentiable, Model, ModelQuantities, Prior, Quantity, Rejection};
@@ -67,7 +71,7 @@ const PROFILE: [(&str, &str); 5] = [
 /// )?;
 /// let theta = ndarray::array![[1449.0, -4.0]];
 /// let depths = config.model()?.evaluate(theta.view(), config.threads())?.y;
-/// assert!((depths[[0, 0]] - 0.0154).abs() < 2e-4);
+/// assert!((depths[[0, 0]] - 0.01569).abs() < 1e-5);
 /// # Ok::<(), exoflow::Error>(())
 /// ```
 pub struct Atmosphere {
@@ -79,6 +83,8 @@ pub struct Atmosphere {
     binning: Binning,
     absorbers: Vec<Absorber>,
     basis: Basis,
+    coverage: Coverage,
+    noticeable_depths: Vec<f64>,
     wavelength_powers: WavelengthPowers,
     quantities: ModelQuantities,
     settings: String,
@@ -116,16 +122,16 @@ impl Atmosphere {
         let wavenumbers_per_cm = &binning.wavenumbers_per_cm;
         let absorbers = files.load(settings, &structure, wavenumbers_per_cm)?;
 
-        let Structure { profile, levels, planet, clouds, .. } = &structure;
-        let reach = Reach {
-            temperatures_k: profile.range_k(&parameters, levels, planet),
-            pressures_pa: ends(&levels.pressures_pa),
-            wavenumbers_per_cm: ends(wavenumbers_per_cm),
-        };
+        let coverage = Coverage::new(&files, settings.absorption);
         let mut warnings = spectrum.map(|spectrum| spectrum.remarks.clone()).unwrap_or_default();
-        warnings.extend(warnings::of_bins(&bins, &binning));
-        warnings.extend(warnings::of_tables(&files, settings.absorption, &reach));
-        if clouds.has_staircase(&parameters) {
+        warnings.extend(warnings::of_bins(&binning));
+        warnings.extend(warnings::of_tables(
+            &coverage,
+            &structure,
+            &parameters,
+            wavenumbers_per_cm,
+        ));
+        if structure.clouds.has_staircase(&parameters) {
             warnings.push("under TauREx's conventions a cloud fills whole layers, so its pressure has no gradient".into());
         }
 
@@ -134,7 +140,8 @@ impl Atmosphere {
             view: star_temperature_k.map_or(View::Transit, |slot| {
                 View::Eclipse(Eclipse::new(slot, settings.angles, wavenumbers_per_cm))
             }),
-            basis: Basis::new(&absorbers, &structure, settings.overlap()),
+            basis: Basis::new(&absorbers, &structure, settings.overlap(), Lookup::Held),
+            noticeable_depths: extrapolation::noticeable_depths(spectrum, binning.bins_um.len()),
             wavelength_powers: WavelengthPowers::new(wavenumbers_per_cm),
             quantities: ModelQuantities {
                 parameters: parameters.free(),
@@ -154,6 +161,7 @@ impl Atmosphere {
             offsets_ppm,
             binning,
             absorbers,
+            coverage,
             warnings,
         })
     }
@@ -205,7 +213,7 @@ impl Model for Atmosphere {
         derived: &mut [f64],
     ) -> Result<(), Rejection> {
         let values = self.parameters.values(|column| theta[column])?;
-        self.spectrum(&values, y)?;
+        self.spectrum(&self.basis, &values, y)?;
         self.derive(&values, derived)
     }
 
@@ -221,6 +229,10 @@ impl Model for Atmosphere {
         &self.warnings
     }
 
+    fn extrapolation(&self, theta: &[f64]) -> Option<String> {
+        self.edge_that_matters(theta)
+    }
+
     fn bins_um(&self) -> Result<&[[f64; 2]]> {
         Ok(&self.binning.bins_um)
     }
@@ -229,12 +241,22 @@ impl Model for Atmosphere {
         Some(self)
     }
 
+    fn profile_levels(&self) -> Result<usize> {
+        Ok(self.structure.levels.layers())
+    }
+
     /// One row for each layer, from the bottom up. The altitude is that of the layer's floor.
     fn profile(&self, theta: &[f64], mut levels: ArrayViewMut2<'_, f64>) -> Result<()> {
         ensure_shape("theta", (1, theta.len()), (1, self.quantities.parameters.len()))?;
         ensure_finite("theta", theta)?;
         let pressures_pa = &self.structure.levels.pressures_pa;
-        ensure_shape("profile", levels.dim(), (pressures_pa.len(), PROFILE.len()))?;
+        let (count, layers) = (levels.nrows(), pressures_pa.len());
+        ensure!(
+            count == layers,
+            Argument,
+            "profile has room for {count} levels, and model.layers is {layers}; give it one for each"
+        );
+        ensure_shape("profile", levels.dim(), (layers, PROFILE.len()))?;
         let column = (self.parameters.values(|column| theta[column]))
             .and_then(|values| self.structure.column(&values))
             .map_err(|reason| Error::Argument(format!("theta has no profile: {reason}")))?;

@@ -7,6 +7,8 @@ use super::{Differentiable, Prior, Quantity};
 use crate::error::{Error, Result, ensure_finite, ensure_shape};
 use crate::numerics::{Threads, memory};
 
+const NO_PROFILE: &str = "this model has no radial profile";
+
 /// The columns of a model's inputs and outputs.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ModelQuantities {
@@ -70,6 +72,13 @@ pub trait Model: Send + Sync {
         &[]
     }
 
+    /// If the prediction for one point rests noticeably on values that are held at the edge of a
+    /// table, a few words with both ranges. `theta` is as for [`Self::evaluate_point`], and a
+    /// call costs a few of those.
+    fn extrapolation(&self, _theta: &[f64]) -> Option<String> {
+        None
+    }
+
     /// The wavelength and full width of each observable, if they are a spectrum.
     fn bins_um(&self) -> Result<&[[f64; 2]]> {
         Err(Error::Unavailable("this model's observables are not a spectrum".into()))
@@ -80,9 +89,14 @@ pub trait Model: Send + Sync {
         None
     }
 
+    /// A number of rows that [`Self::profile`] accepts. Some models accept no other.
+    fn profile_levels(&self) -> Result<usize> {
+        Err(Error::Unavailable(NO_PROFILE.into()))
+    }
+
     /// Fills each row of `levels` with the planet's state at one depth.
     fn profile(&self, _theta: &[f64], _levels: ArrayViewMut2<'_, f64>) -> Result<()> {
-        Err(Error::Unavailable("this model has no radial profile".into()))
+        Err(Error::Unavailable(NO_PROFILE.into()))
     }
 
     /// Evaluates each row of `theta`.

@@ -96,7 +96,7 @@ fn combinations<'a>(
 /// In thin layers, a ray's chord in its own shell is the root of a small difference.
 #[test]
 fn derivatives_hold_for_grazing_rays_and_each_geometry() {
-    let parameters = "star_radius_rsun = 0.1\nplanet_mass_mjup = [1, 13]\nplanet_radius_rjup = [0.5, 1]\n\
+    let parameters = "star_radius_rsun = 0.2\nplanet_mass_mjup = [1, 13]\nplanet_radius_rjup = [0.5, 1]\n\
                       temperature_k = [100, 3000]\nlog10_vmr_H2O = [-5, -0.5]";
     for conventions in ["accurate", "taurex", "taurex_new_path"] {
         let model = atmosphere(
@@ -252,7 +252,9 @@ fn an_opaque_deck_in_eclipse_is_a_black_floor_at_its_layer_s_temperature() {
     let clear =
         "layers = 22\ncia = []\nrayleigh = false\nwavelengths_um = [3.0]\nfull_widths_um = [0.01]";
     let model = atmosphere("eclipse", clear, &format!("{PLANET}{COOLING}deck_pressure_pa = 1e3"));
-    let mut profile = Array2::zeros((22, 5));
+    let refusal = model.profile(&[], Array2::zeros((100, 5)).view_mut()).unwrap_err().to_string();
+    assert!(refusal.contains("100 levels, and model.layers is 22"), "{refusal}");
+    let mut profile = Array2::zeros((model.profile_levels().unwrap(), 5));
     model.profile(&[], profile.view_mut()).unwrap();
     let black =
         atmosphere("eclipse", clear, &format!("{PLANET}temperature_k = {}", profile[[5, 1]]));
