@@ -2,9 +2,9 @@
 
 use ndarray::aview1;
 
-use super::Retrieval;
 use super::drivers::{ModelCall, Response, Watcher};
 use super::engine::Want;
+use super::{Retrieval, diagnosis};
 use crate::error::{Result, ensure};
 use crate::problem::{Model, Observation, Rejection};
 
@@ -36,7 +36,12 @@ impl Retrieval {
             Err(Rejection::Unphysical(_)) => Response::Reject,
             Err(Rejection::Unsolved(reason)) => Response::Unsolved(reason),
         };
-        self.run_reentrant(respond, watcher)
+        self.extrapolation = None;
+        self.run_reentrant(respond, watcher)?;
+        if let Ok(posterior) = self.posterior() {
+            self.extrapolation = diagnosis::extrapolation(model, &posterior)?;
+        }
+        Ok(())
     }
 }
 

@@ -5,7 +5,12 @@ use super::history::{History, Tally};
 use super::run::{Run, Standing};
 use crate::error::{Error, Result, rounded};
 use crate::inference::{MAX_UNSOLVED_SHARE, chi_squared_limit};
-use crate::posterior::Verdict;
+use crate::posterior::{Posterior, Verdict};
+use crate::problem::Model;
+
+/// So many draws are tried for extrapolation, and so many of them may show it.
+const EXTRAPOLATION_DRAWS: usize = 100;
+const MAX_EXTRAPOLATED_DRAWS: usize = 5;
 
 /// Refuses a run whose every call was rejected.
 pub(super) fn ensure_any_accepted(history: &History, tally: Tally) -> Result<()> {
@@ -22,7 +27,7 @@ pub(super) fn ensure_any_accepted(history: &History, tally: Tally) -> Result<()>
 }
 
 /// Overrules the engine where the run knows better, and adds what a user should know.
-pub(super) fn review(outcome: &mut Outcome, run: &Run, task: &Task) {
+pub(super) fn review(outcome: &mut Outcome, run: &Run, task: &Task, extrapolation: Option<&str>) {
     let history = &run.history;
     let objection = match run.standing(task) {
         Standing::Working => {
@@ -32,7 +37,14 @@ pub(super) fn review(outcome: &mut Outcome, run: &Run, task: &Task) {
         Standing::Finished => {
             let misfit = misfit(history).filter(|_| !task.likelihood.is_inflated());
             let incomplete = unsolved(history, outcome).map(|reason| (Verdict::Incomplete, reason));
-            incomplete.or(misfit.map(|reason| (Verdict::Misfit, reason)))
+            if outcome.verdict == Verdict::Trusted {
+                let beyond = extrapolation.map(|reason| (Verdict::OutOfRange, reason.into()));
+                incomplete.or(beyond).or(misfit.map(|reason| (Verdict::Misfit, reason)))
+            } else {
+                // A misfit would vouch for the sampling, so the engine's doubt comes first.
+                outcome.remarks.extend(misfit);
+                incomplete
+            }
         }
     };
     if let Some((verdict, reason)) = objection {
@@ -54,6 +66,22 @@ pub(super) fn review(outcome: &mut Outcome, run: &Run, task: &Task) {
             outcome.remarks.push(format!("{count} of the {calls} calls {what}"));
         }
     }
+}
+
+/// Objects if a noticeable part of the posterior rests on values held at the edge of a table.
+pub(super) fn extrapolation(model: &dyn Model, posterior: &Posterior) -> Result<Option<String>> {
+    let draws = posterior.resample(EXTRAPOLATION_DRAWS, 0)?;
+    let thetas = draws.rows().into_iter().map(|draw| draw.to_vec());
+    let reasons: Vec<String> =
+        thetas.filter_map(|theta| model.extrapolation(&theta[..posterior.dim()])).collect();
+    Ok((reasons.len() > MAX_EXTRAPOLATED_DRAWS).then(|| {
+        format!(
+            "{} of {EXTRAPOLATION_DRAWS} draws lie beyond the model's tables (in one, {}); use \
+             wider tables, or a narrower prior",
+            reasons.len(),
+            reasons[0]
+        )
+    }))
 }
 
 fn out_of_calls(run: &Run, task: &Task) -> String {

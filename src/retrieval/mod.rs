@@ -73,6 +73,8 @@ pub struct Retrieval {
     run: Option<Run>,
     /// Whether the model is known, and has been checked against the checkpoint.
     is_started: bool,
+    /// Where a built-in model left its tables, if that matters to the last run's posterior.
+    extrapolation: Option<String>,
 }
 
 impl Retrieval {
@@ -110,6 +112,7 @@ impl Retrieval {
             new_checkpoint: None,
             run: None,
             is_started: false,
+            extrapolation: None,
         })
     }
 

@@ -57,7 +57,7 @@ impl Retrieval {
         let best = history.best.ok_or_else(too_early)?;
 
         let mut outcome = run.state.engine.get().outcome(&self.task, &history.calls)?;
-        diagnosis::review(&mut outcome, run, &self.task);
+        diagnosis::review(&mut outcome, run, &self.task, self.extrapolation.as_deref());
         let mut draws = outcome.draws;
         draws.retain(|&(row, ln_weight)| {
             ln_weight.is_finite() && history.calls.chi_squared(row).is_finite()

@@ -29,8 +29,10 @@ const SAME_BASIN: f64 = 25.0;
 /// the share of the prior that drains to unknown basins (Good 1953). The default search ends when
 /// that share is one in this many.
 const SCOUTS_PER_LONE_BASIN: usize = 60;
-/// An end point within this much of the best objective may hold mass.
-const MODE_DEFICIT: f64 = 20.0;
+/// An end point within this much of the best objective may hold mass, if its mode is wide.
+const MODE_DEFICIT: f64 = 40.0;
+/// One within this much is a good fit.
+const GOOD_DEFICIT: f64 = 10.0;
 /// Modes are further apart than this, per dimension, in squared Gaussian widths.
 const MODE_SEPARATION: f64 = 4.0;
 const MAX_MODES: usize = 32;
@@ -133,8 +135,11 @@ impl Scouts {
 
     /// The distinct end points that may hold mass, the best first.
     pub(super) fn modes(&self) -> Vec<&Descent> {
-        let mut ends: Vec<&End> =
-            self.ends.iter().filter(|end| self.may_hold_mass(&self.basins[end.basin])).collect();
+        let mut ends: Vec<&End> = self
+            .ends
+            .iter()
+            .filter(|end| self.deficit(&self.basins[end.basin]) < MODE_DEFICIT)
+            .collect();
         ends.sort_by(|first, second| first.descent.objective.total_cmp(&second.descent.objective));
 
         let mut modes: Vec<&Descent> = Vec::new();
@@ -171,7 +176,7 @@ impl Scouts {
 
     /// What a user should know of the search.
     pub(super) fn remark(&self) -> Option<String> {
-        let is_lone = |basin: &Basin| basin.arrivals == 1 && self.may_hold_mass(basin);
+        let is_lone = |basin: &Basin| basin.arrivals == 1 && self.deficit(basin) < GOOD_DEFICIT;
         if self.count == 0 {
             Some("no search for modes was made".into())
         } else if self.basins.iter().any(is_lone) {
@@ -190,8 +195,8 @@ impl Scouts {
         self.basins.iter().map(|basin| basin.objective).fold(f64::INFINITY, f64::min)
     }
 
-    fn may_hold_mass(&self, basin: &Basin) -> bool {
-        basin.objective < self.best_objective() + MODE_DEFICIT
+    fn deficit(&self, basin: &Basin) -> f64 {
+        basin.objective - self.best_objective()
     }
 
     fn wants_another(&self, task: &Task) -> bool {

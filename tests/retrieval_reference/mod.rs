@@ -18,7 +18,11 @@ fn scratch() {
         for seed in first..first + var("N", "1").parse::<u64>().unwrap() {
             eprintln!(
                 "{name:16} {seed:2} {}",
-                problem.solve(&RetrievalOptions { seed, ..Default::default() })
+                problem.solve(&RetrievalOptions {
+                    seed,
+                    derivatives: var("J", "0") == "1",
+                    ..Default::default()
+                })
             );
         }
     }

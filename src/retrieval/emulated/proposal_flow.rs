@@ -80,7 +80,7 @@ impl ProposalFlow {
         let latents = Array2::from_shape_simple_fn((count, z.ncols()), || normal::draw(stream));
         let drawn = self.flow.inverse(latents.view(), no_conditions.view(), Threads::ONE)?;
         z.append(Axis(0), (drawn.points.dot(&self.colourer) + &self.mean).view())?;
-        let of_own = latents.map_axis(Axis(1), |latent| normal::ln_density(latent)) - drawn.ln_dets;
+        let of_own = latents.map_axis(Axis(1), normal::ln_density) - drawn.ln_dets;
 
         let ln_det: f64 = self.whitener.diag().iter().map(|scale| scale.ln()).sum();
         Ok(of_others.into_iter().chain(of_own).map(|ln_density| ln_density + ln_det).collect())

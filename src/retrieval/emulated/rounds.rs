@@ -39,7 +39,7 @@ const MODE_TAILS: Tails = Tails::Student(4);
 const FIRST_SHARE: f64 = 0.2;
 /// Scouts have surveyed the prior, so the rounds after them can start colder.
 const LEAST_BETA: f64 = 1e-12;
-const LEAST_BETA_AFTER_SCOUTS: f64 = 1e-2;
+const LEAST_BETA_AFTER_SCOUTS: f64 = 0.04;
 /// The rounds leave this many calls of the budget for each effective draw wanted.
 const RESERVE_PER_ESS: f64 = 1.5;
 
@@ -77,7 +77,7 @@ impl Rounds {
         visited: &[usize],
     ) -> Result<(Self, Array2<f64>)> {
         let stream = &mut random::stream(task.seed, Purpose::Rounds, 0);
-        let mut cube = latin_hypercube(2 * batch_len(task), task.dim, stream);
+        let mut cube = latin_hypercube(spread_len(task), task.dim, stream);
         if let Some(around) = laplace_mixture(modes.iter().copied(), MODE_TAILS) {
             let count = task.dim * MAX_MODE_DRAWS.min(DRAWS_PER_MODE * modes.len());
             let mut points = vec![DVector::zeros(task.dim); count];
@@ -116,7 +116,7 @@ impl Rounds {
         }
         let (beta, predictions) = (self.schedule.beta, std::mem::take(&mut self.predictions));
         if self.emulator.is_none() {
-            self.schedule.beta = first_beta(&ln_l, task.dim).max(beta).min(1.0);
+            self.schedule.beta = first_beta(&ln_l[..spread_len(task)], task.dim).max(beta).min(1.0);
         } else if !predictions.is_empty() {
             let typical = (COLD_SHARE * ln_l.len() as f64) as usize;
             self.schedule.follow(Report::new(&ln_l, &predictions, typical, beta, task.dim));
@@ -199,6 +199,11 @@ impl Rounds {
 
 fn batch_len(task: &Task) -> usize {
     LEAST_BATCH.max(BATCH_PER_DIM * task.dim).max(task.least_batch)
+}
+
+/// The first points, which cover the prior.
+fn spread_len(task: &Task) -> usize {
+    2 * batch_len(task)
 }
 
 /// It is NaN or infinite if the calls do not differ.
