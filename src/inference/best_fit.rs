@@ -38,7 +38,7 @@ pub(super) fn judge(
     observation: &Observation,
     batch: &Batch,
 ) -> Result<Fit> {
-    let limit = chi_squared_limit(observation.measurements().len(), proposer.prior.dim());
+    let limit = misfit_limit(observation.measurements().len(), proposer.prior.dim());
     let mut nearest = [(f64::INFINITY, 0); STARTS];
     for (index, y) in batch.y.rows().into_iter().enumerate() {
         let chi_squared = observation.chi_squared(y);
@@ -68,12 +68,17 @@ pub(super) fn judge(
     Ok(Fit::Missed(least.sqrt()))
 }
 
-/// The chi squared that noise alone exceeds once in 370 fits (Wilson & Hilferty 1931). An
+/// The chi squared that noise alone exceeds once in 370 fits. An
 /// observation beyond the edge of a prior is left one degree of freedom, however few its values.
-pub(crate) fn chi_squared_limit(observed: usize, dim: usize) -> f64 {
-    let freedom = observed.saturating_sub(dim).max(1) as f64;
+fn misfit_limit(observed: usize, dim: usize) -> f64 {
+    chi_squared_limit(observed.saturating_sub(dim), MISFIT_DEVIATE)
+}
+
+/// The chi squared that is as rare as this normal deviate (Wilson & Hilferty 1931).
+pub(crate) fn chi_squared_limit(freedom: usize, deviate: f64) -> f64 {
+    let freedom = freedom.max(1) as f64;
     let variance = 2.0 / (9.0 * freedom);
-    freedom * (1.0 - variance + MISFIT_DEVIATE * variance.sqrt()).powi(3)
+    freedom * (1.0 - variance + deviate * variance.sqrt()).powi(3)
 }
 
 struct Search<'a, 'b> {
@@ -162,8 +167,8 @@ mod tests {
 
     #[test]
     fn the_limit_is_three_sigma_at_any_number_of_values() {
-        assert!((chi_squared_limit(4, 6) - 9.0).abs() < 0.2);
+        assert!((misfit_limit(4, 6) - 9.0).abs() < 0.2);
         // The 99.73 % point of chi squared with 100 degrees of freedom.
-        assert!((chi_squared_limit(106, 6) - 143.85).abs() < 0.1);
+        assert!((misfit_limit(106, 6) - 143.85).abs() < 0.1);
     }
 }

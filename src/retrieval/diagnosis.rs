@@ -8,6 +8,10 @@ use crate::inference::{MAX_UNSOLVED_SHARE, chi_squared_limit};
 use crate::posterior::{Posterior, Verdict};
 use crate::problem::Model;
 
+/// A best fit that is off by so many sigma gets a remark, or the verdict. Real spectra often have
+/// the first.
+const POOR_FIT_SIGMA: f64 = 3.0;
+const MISFIT_SIGMA: f64 = 5.0;
 /// So many draws are tried for extrapolation, and so many of them may show it.
 const EXTRAPOLATION_DRAWS: usize = 100;
 const MAX_EXTRAPOLATED_DRAWS: usize = 5;
@@ -35,7 +39,9 @@ pub(super) fn review(outcome: &mut Outcome, run: &Run, task: &Task, extrapolatio
         }
         Standing::OutOfCalls => Some((Verdict::NotConverged, out_of_calls(run, task))),
         Standing::Finished => {
-            let misfit = misfit(history).filter(|_| !task.likelihood.is_inflated());
+            let [poor_fit, misfit] = [POOR_FIT_SIGMA, MISFIT_SIGMA]
+                .map(|sigma| misfit(history, sigma).filter(|_| !task.likelihood.is_inflated()));
+            outcome.remarks.extend(poor_fit.filter(|_| misfit.is_none()));
             let incomplete = unsolved(history, outcome).map(|reason| (Verdict::Incomplete, reason));
             if outcome.verdict == Verdict::Trusted {
                 let beyond = extrapolation.map(|reason| (Verdict::OutOfRange, reason.into()));
@@ -94,13 +100,14 @@ fn out_of_calls(run: &Run, task: &Task) -> String {
 }
 
 /// The fit may use none of its parameters well, so none is taken off the degrees of freedom.
-fn misfit(history: &History) -> Option<String> {
+fn misfit(history: &History, sigma: f64) -> Option<String> {
     let (least, measurements) = (history.least_chi_squared(), history.calls.residual_len());
-    let limit = chi_squared_limit(measurements, 0);
+    let limit = chi_squared_limit(measurements, sigma);
     (least > limit).then(|| {
         format!(
             "the best fit has a chi squared of {:?} for {measurements} measurements, where noise \
-             allows {:?}; check the model, the prior and the errors, or fit an error inflation",
+             allows {:?} at {sigma} sigma; check the model, the prior and the errors, or fit an \
+             error inflation",
             rounded(least),
             rounded(limit)
         )

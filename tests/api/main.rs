@@ -8,6 +8,7 @@ mod atmosphere_errors;
 mod checkpoint;
 mod config;
 mod decay;
+mod engine;
 mod flow;
 mod interior;
 mod posterior;

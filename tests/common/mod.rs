@@ -3,7 +3,9 @@
 #![allow(dead_code, reason = "each suite uses its own part")]
 
 pub mod atmosphere;
+pub mod bent;
 pub mod formula;
+pub mod known;
 
 use std::collections::{BTreeMap, HashMap};
 

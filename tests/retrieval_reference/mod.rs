@@ -1,28 +1,104 @@
-//! The default engine on problems with known answers.
+//! The default engine on problems with known answers. The studies over many seeds are ignored
+//! unless asked for.
 
-mod problem;
+mod problems;
 mod synthetic;
 
-use exoflow::RetrievalOptions;
+use exoflow::{RetrievalOptions, Verdict};
 
-use self::problem::*;
+use crate::common::known::{Known, Score, without_derivatives};
+
+const REFERENCE_PROBLEMS: [&str; 8] = [
+    "linear12",
+    "clear7",
+    "cloudy6",
+    "bimodal7",
+    "emission16",
+    "wasp43b_dayside",
+    "case1",
+    "case2_complete",
+];
+
+fn most_calls(problem: &Known) -> usize {
+    if problem.quantiles.len() <= 9 { 8500 } else { 14_000 }
+}
+
+fn solve(name: &str, problem: &Known, options: &RetrievalOptions) -> Score {
+    let score = problem.solve(options);
+    println!("{name:16} seed {:3} {score}", options.seed);
+    score
+}
+
+#[test]
+fn retrieval_finds_the_needle_and_weighs_it() {
+    let Some(problem) = problems::named("bimodal7") else { return };
+    let score = solve("bimodal7", &problem, &without_derivatives(1));
+    assert!(score.is_right() && score.price <= most_calls(&problem));
+}
+
+#[test]
+#[ignore = "a study"]
+fn retrieval_study_nine_seeds_of_ten_are_right() {
+    let mut failures = Vec::new();
+    for name in REFERENCE_PROBLEMS {
+        let Some(problem) = problems::named(name) else { return };
+        let scores: Vec<Score> =
+            (1..=10).map(|seed| solve(name, &problem, &without_derivatives(seed))).collect();
+        let good =
+            scores.iter().filter(|score| score.is_right() && score.price <= most_calls(&problem));
+        let usual_price = scores.iter().map(|score| score.price).sum::<usize>() / scores.len();
+
+        let options = RetrievalOptions::default();
+        let with_jacobians = solve(&format!("{name} + J"), &problem, &options);
+        if good.count() < 9 || !with_jacobians.is_right() || with_jacobians.price >= usual_price {
+            failures.push(name);
+        }
+    }
+    assert_eq!(failures, [""; 0]);
+}
+
+#[test]
+#[ignore = "a study"]
+fn retrieval_study_the_stated_error_covers_the_truth() {
+    let Some(problem) = problems::named("clear7") else { return };
+    let mut tensions = Vec::new();
+    for seed in 101..=200 {
+        let score = problem.solve(&without_derivatives(seed));
+        let error = score.posterior.evidence().unwrap().error;
+        assert!(error <= 0.05, "seed {seed}: {error}");
+        tensions.push(score.ln_z_error.abs() / error);
+    }
+    let within =
+        [1.0, 2.0].map(|limit| tensions.iter().filter(|&&tension| tension <= limit).count());
+    println!("of 100 seeds, {within:?} are within one and two stated errors");
+    assert!(within[0] >= 55 && within[1] >= 88);
+}
+
+#[test]
+#[ignore = "a study"]
+fn retrieval_study_hard_models_end_right_or_say_why_not() {
+    for name in ["k2_18b_grid", "bent30", "noisy", "jumpy", "half_rejected"] {
+        let Some(problem) = problems::named(name) else { return };
+        assert!((1..=2).all(|seed| solve(name, &problem, &without_derivatives(seed)).is_right()));
+    }
+    let Some(problem) = problems::named("very_noisy") else { return };
+    let posterior = solve("very_noisy", &problem, &without_derivatives(1)).posterior;
+    assert_eq!(posterior.verdict(), Verdict::NotConverged);
+    assert!(posterior.explanation().contains("look for noise"));
+}
 
 #[test]
 #[ignore]
 fn scratch() {
     let var = |name: &str, default: &str| std::env::var(name).unwrap_or(default.into());
-    let all = [&SYNTHETIC[..], &REAL].concat().join(",");
-    for name in var("P", &all).split(',') {
-        let problem = Problem::named(name).unwrap();
+    for name in var("P", &REFERENCE_PROBLEMS.join(",")).split(',') {
+        let problem = problems::named(name).unwrap();
         let first: u64 = var("S0", "1").parse().unwrap();
         for seed in first..first + var("N", "1").parse::<u64>().unwrap() {
-            eprintln!(
-                "{name:16} {seed:2} {}",
-                problem.solve(&RetrievalOptions {
-                    seed,
-                    derivatives: var("J", "0") == "1",
-                    ..Default::default()
-                })
+            solve(
+                name,
+                &problem,
+                &RetrievalOptions { seed, derivatives: var("J", "0") == "1", ..Default::default() },
             );
         }
     }

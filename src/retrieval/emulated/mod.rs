@@ -11,6 +11,8 @@ mod quench;
 mod regression;
 mod rounds;
 mod schedule;
+#[cfg(test)]
+mod tests;
 mod training;
 
 use std::ops::Range;

@@ -71,6 +71,9 @@ impl Draws {
 }
 
 impl Proposal {
+ pub(super) fn of(mixture: Mixture) -> Self {
+ Self { mixture, flow: None }
+}
     pub(super) fn build(rounds: &Rounds, land: Landscape<'_>, stream: &mut Stream) -> Result<Self> {
         let dim = land.task.dim;
         let (mut fitted, defence) = first_fits(rounds, land, stream)?;
@@ -79,7 +82,7 @@ impl Proposal {
             fitted.with_tails(tails).blended_with(defence.clone(), DEFENCE_SHARE)
         };
 
-        let mut proposal = Self { mixture: defended(&fitted), flow: None };
+        let mut proposal = Self::of(defended(&fitted));
         let mut last_efficiency = 0.0;
         for pass in 1..MIXTURE_PASSES + FLOW_PASSES {
             let draws =

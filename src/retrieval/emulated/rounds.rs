@@ -50,7 +50,7 @@ pub(super) struct Rounds {
     /// The calls to learn from.
     rows: Vec<usize>,
     schedule: Schedule,
-    emulator: Option<Emulator>,
+    pub emulator: Option<Emulator>,
     /// The emulated ln L of the batch in flight, which starts with its cold draws.
     predictions: Vec<f64>,
 }

@@ -1,0 +1,81 @@
+"""The default engine through ask and tell, beside nautilus, each to an ESS of 1,000.
+
+A row has each sampler's own CPU time, without the model's. Calls and errors are printed with it.
+"""
+
+import ctypes
+import time
+from collections.abc import Iterator
+
+import numpy as np
+from nautilus import Sampler
+
+import capi
+import synthetic_models
+from timing import Row
+
+PROBLEMS = ("linear12", "clear7", "cloudy6", "bimodal7", "emission16")
+TARGET_ESS = 1000
+ASK_POINTS = 1000
+# The cheapest setting with which nautilus is right on any of them.
+LIVE_POINTS = 200
+# Its run on emission16 is cut short, which flatters it.
+MAX_PEER_CALLS = 60_000
+
+
+def ours(problem: synthetic_models.Problem) -> tuple[int, float]:
+    """The calls, and ln Z."""
+    prior = capi.make("prior_uniform", problem.lower.ctypes.data_as(capi.Handle), problem.upper)
+    observation = capi.make("observation_new", problem.y.ctypes.data_as(capi.Handle), problem.sigma)
+    retrieval = capi.make("retrieval_new", prior, observation, None)
+    theta, count, calls = np.empty((ASK_POINTS, len(problem.lower))), ctypes.c_int64(), 0
+    ask = capi.prepared("retrieval_ask", retrieval, theta, ctypes.byref(count))
+    ask()
+    while count.value > 0:
+        calls += count.value
+        capi.call("retrieval_tell", retrieval, problem.predict(theta[: count.value]))
+        ask()
+    ln_z, error = ctypes.c_double(), ctypes.c_double()
+    posterior = capi.make("retrieval_posterior", retrieval)
+    capi.call("posterior_evidence", posterior, ctypes.byref(ln_z), ctypes.byref(error))
+    return calls, ln_z.value
+
+
+def nautilus(problem: synthetic_models.Problem) -> tuple[int, float]:
+    sampler = Sampler(
+        lambda cube: problem.lower + cube * (problem.upper - problem.lower),
+        problem.ln_likelihood,
+        n_dim=len(problem.lower),
+        n_live=LIVE_POINTS,
+        n_networks=1,
+        vectorized=True,
+        seed=1,
+    )
+    sampler.run(n_eff=TARGET_ESS, n_like_max=MAX_PEER_CALLS, discard_exploration=True)
+    return sampler.n_like, sampler.log_z
+
+
+class Stopwatch:
+    """Adds up the time that a model takes."""
+
+    def __init__(self, problem: synthetic_models.Problem) -> None:
+        self.predict, self.seconds = problem.predict, 0.0
+
+    def __call__(self, theta: capi.Array) -> capi.Array:
+        start = time.process_time()
+        y = np.ascontiguousarray(self.predict(theta))
+        self.seconds += time.process_time() - start
+        return y
+
+
+def rows() -> Iterator[Row]:
+    for name in PROBLEMS:
+        own_seconds = []
+        for sampler in (ours, nautilus):
+            problem = synthetic_models.load(name)
+            problem.predict = stopwatch = Stopwatch(problem)
+            start = time.process_time()
+            calls, ln_z = sampler(problem)
+            own_seconds.append(time.process_time() - start - stopwatch.seconds)
+            print(f"  {sampler.__name__}: {calls} calls, ln Z off by {ln_z - problem.ln_z:+.2f}")
+        yield Row(f"retrieval/{name}", "c", own_seconds[0], "nautilus", own_seconds[1])
