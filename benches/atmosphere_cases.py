@@ -5,6 +5,7 @@ from pathlib import Path
 
 import h5py
 import numpy as np
+from numpy.typing import NDArray
 
 from capi import Array
 from timing import ROOT
@@ -91,8 +92,8 @@ def cases(reference: Path) -> list[Case]:
     ]
 
 
-def nearest(nodes: Array, wanted: Array) -> list[int]:
-    return [int(np.argmin(np.abs(nodes - value))) for value in wanted]
+def nearest(nodes: Array, wanted: Array) -> NDArray[np.intp]:
+    return np.array([np.argmin(np.abs(nodes - value)) for value in wanted])
 
 
 def write_full_size_table(source: Path, gas: str) -> None:
