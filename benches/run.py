@@ -1,6 +1,6 @@
 """Times exoflow beside its peers on one core, and writes target/bench.json.
 
-Arguments choose among the groups interior, atmosphere, flow, posterior and binding.
+Arguments choose among the groups interior, atmosphere, flow, posterior, retrieval and binding.
 The default is all.
 """
 
@@ -12,7 +12,7 @@ import sys
 
 from timing import ROOT, Row
 
-GROUPS = ("interior", "atmosphere", "flow", "posterior", "binding")
+GROUPS = ("interior", "atmosphere", "flow", "posterior", "retrieval", "binding")
 
 
 def main() -> None:

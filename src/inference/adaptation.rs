@@ -8,7 +8,7 @@ use super::proposer::{Batch, Proposal, Proposer};
 use crate::error::Result;
 use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::random::{self, Purpose};
-use crate::posterior::WeightSums;
+use crate::posterior::{bearable_power, tempered};
 
 const FITTED_TAILS: Tails = Tails::Student(12);
 
@@ -25,9 +25,6 @@ const FITTING_EFFICIENCY: f64 = 0.1;
 /// Below this ESS per draw the proposal is still on its way, and the ESS itself is noise.
 const SETTLED_EFFICIENCY: f64 = 0.02;
 const DRAWS_PER_COMPONENT: usize = 600;
-const TEMPERING_BISECTIONS: usize = 30;
-/// The least power that a weight is raised to, as its logarithm.
-const MIN_LN_POWER: f64 = -60.0;
 
 /// Looks for a better proposal than the one that gave `batch`, with up to half the calls left.
 pub(super) fn improve(proposer: &mut Proposer<'_>, batch: &Batch) -> Result<Option<Proposal>> {
@@ -64,18 +61,8 @@ pub(super) fn improve(proposer: &mut Proposer<'_>, batch: &Batch) -> Result<Opti
 }
 
 fn fit(batch: &Batch, proposer: &Proposer<'_>) -> Result<Option<Proposal>> {
-    let tempered =
-        |ln_power: f64| batch.ln_weights().map(move |ln_weight| ln_power.exp() * ln_weight);
-    let (mut flat_enough, mut too_sharp) = (MIN_LN_POWER, 0.0);
-    for _ in 0..TEMPERING_BISECTIONS {
-        let middle = flat_enough.midpoint(too_sharp);
-        if WeightSums::of(tempered(middle)).efficiency() >= FITTING_EFFICIENCY {
-            flat_enough = middle;
-        } else {
-            too_sharp = middle;
-        }
-    }
-    let weights = WeightSums::of(tempered(flat_enough)).normalise(tempered(flat_enough))?;
+    let power = bearable_power(batch.ln_weights(), FITTING_EFFICIENCY);
+    let weights = tempered(batch.ln_weights(), power)?;
     let stream = &mut random::stream(proposer.seed, Purpose::MixtureFit, proposer.calls);
     let components = weights.len().div_ceil(DRAWS_PER_COMPONENT);
     let fitted = Mixture::fit(batch.latents.view(), &weights, components, FITTED_TAILS, stream);

@@ -95,11 +95,11 @@ impl RetrievalOptions {
             Config,
             "retrieval.max_model_calls is {calls}; it must be at least {LEAST_CALLS}"
         );
-        let scouts = self.scouts.unwrap_or(1);
+        let scouts = self.scouts.unwrap_or(0);
         ensure!(
-            (1..=MAX_SCOUTS).contains(&scouts),
+            scouts <= MAX_SCOUTS,
             Config,
-            "retrieval.scouts is {scouts}; it must be from 1 to {MAX_SCOUTS}"
+            "retrieval.scouts is {scouts}; it must be from 0 to {MAX_SCOUTS}"
         );
         ensure!(
             self.least_batch <= MAX_LEAST_BATCH,

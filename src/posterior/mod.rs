@@ -18,7 +18,7 @@ use crate::problem::{Quantity, list_names};
 pub use comparison::{Comparison, Strength};
 pub use verdict::Verdict;
 pub use weights::Estimate;
-pub(crate) use weights::{WeightSums, systematic_picks};
+pub(crate) use weights::{WeightSums, bearable_power, systematic_picks, tempered};
 
 /// The result of a retrieval. Its `Display` is a table of quantiles with the diagnostics.
 #[derive(Debug, Clone, PartialEq)]

@@ -91,6 +91,43 @@ impl WeightSums {
     }
 }
 
+/// The largest power, up to one, that leaves the weights this ESS per draw.
+pub(crate) fn bearable_power(
+    ln_weights: impl Iterator<Item = f64> + Clone,
+    efficiency: f64,
+) -> f64 {
+    const LEAST_LN_POWER: f64 = -80.0;
+    const BISECTIONS: usize = 14;
+
+    let is_bearable = |ln_power: f64| {
+        let power = ln_power.exp();
+        WeightSums::of(ln_weights.clone().map(|ln_weight| power * ln_weight)).efficiency()
+            >= efficiency
+    };
+    if is_bearable(0.0) {
+        return 1.0;
+    }
+    let (mut bearable, mut too_sharp) = (LEAST_LN_POWER, 0.0);
+    for _ in 0..BISECTIONS {
+        let middle = bearable.midpoint(too_sharp);
+        if is_bearable(middle) {
+            bearable = middle;
+        } else {
+            too_sharp = middle;
+        }
+    }
+    bearable.exp()
+}
+
+/// The weights to this power, scaled to add up to one.
+pub(crate) fn tempered(
+    ln_weights: impl ExactSizeIterator<Item = f64> + Clone,
+    power: f64,
+) -> Result<Vec<f64>> {
+    let ln_weights = ln_weights.map(|ln_weight| power * ln_weight);
+    WeightSums::of(ln_weights.clone()).normalise(ln_weights)
+}
+
 /// `count` rising indices, each as often as its weight says. The weights add up to one, and
 /// `offset` is a uniform deviate.
 pub(crate) fn systematic_picks(

@@ -156,20 +156,6 @@ impl Scouts {
         modes
     }
 
-    pub(super) fn debug(&self) -> String {
-        let mut b = self.basins.clone();
-        b.sort_by(|a, b| a.objective.total_cmp(&b.objective));
-        format!(
-            "ends {} basins {} {:?}",
-            self.ends.len(),
-            b.len(),
-            b.iter()
-                .take(6)
-                .map(|b| ((b.objective - self.best_objective()) as i64, b.arrivals))
-                .collect::<Vec<_>>()
-        )
-    }
-
     pub(super) fn visited(&self) -> &[usize] {
         &self.visited
     }

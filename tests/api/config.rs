@@ -18,7 +18,7 @@ fn mistakes_are_named_with_a_suggestion() {
         ("model.solver = 'accurate'", &["missing field `kind`"]),
         ("retrieval.seed = -1", &["retrieval.seed", "-1"]),
         ("retrieval.target_ess = 0", &["retrieval.target_ess is 0"]),
-        ("retrieval.scouts = 0", &["retrieval.scouts is 0"]),
+        ("retrieval.scouts = 20000", &["retrieval.scouts is 20000"]),
         ("retrieval.least_batch = 1e9", &["retrieval.least_batch is 1000000000"]),
         ("retrieval.method = 'emulator'", &["did you mean `emulated`?"]),
         ("retrieval.target_ess = 2.5", &["retrieval.target_ess", "2.5"]),

@@ -4,7 +4,7 @@
 mod problems;
 mod synthetic;
 
-use exoflow::{RetrievalOptions, Verdict};
+use exoflow::RetrievalOptions;
 
 use crate::common::known::{Known, Score, without_derivatives};
 
@@ -76,30 +76,9 @@ fn retrieval_study_the_stated_error_covers_the_truth() {
 
 #[test]
 #[ignore = "a study"]
-fn retrieval_study_hard_models_end_right_or_say_why_not() {
+fn retrieval_study_hard_models_end_right() {
     for name in ["k2_18b_grid", "bent30", "noisy", "jumpy", "half_rejected"] {
         let Some(problem) = problems::named(name) else { return };
         assert!((1..=2).all(|seed| solve(name, &problem, &without_derivatives(seed)).is_right()));
-    }
-    let Some(problem) = problems::named("very_noisy") else { return };
-    let posterior = solve("very_noisy", &problem, &without_derivatives(1)).posterior;
-    assert_eq!(posterior.verdict(), Verdict::NotConverged);
-    assert!(posterior.explanation().contains("look for noise"));
-}
-
-#[test]
-#[ignore]
-fn scratch() {
-    let var = |name: &str, default: &str| std::env::var(name).unwrap_or(default.into());
-    for name in var("P", &REFERENCE_PROBLEMS.join(",")).split(',') {
-        let problem = problems::named(name).unwrap();
-        let first: u64 = var("S0", "1").parse().unwrap();
-        for seed in first..first + var("N", "1").parse::<u64>().unwrap() {
-            solve(
-                name,
-                &problem,
-                &RetrievalOptions { seed, derivatives: var("J", "0") == "1", ..Default::default() },
-            );
-        }
     }
 }

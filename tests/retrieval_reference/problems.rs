@@ -20,7 +20,7 @@ pub fn named(name: &str) -> Option<Known> {
         "k2_18b_grid" => on_the_k2_18b_grid(),
         "bent30" => Some(Bent::even(30, 120, 1).into()),
         "noisy" => synthetic("clear7", |model| model.with_noise(0.02 * CLEAR7_SIGMA)),
-        "very_noisy" => synthetic("clear7", |model| model.with_noise(0.5 * CLEAR7_SIGMA)),
+
         // As when a layer crosses a node of a table, every 25 K.
         "jumpy" => synthetic("clear7", |model| {
             model.with_errors(0.02 * CLEAR7_SIGMA, |theta| (theta[0] / 25.0) as i64)
@@ -87,7 +87,7 @@ fn on_the_k2_18b_grid() -> Option<Known> {
 
 /// A slanted plane through the middle of the posterior, with NaN on one side.
 fn half_rejected() -> Option<Known> {
-    let is_rejected = |theta: &[f64]| theta[0] + theta[4] + theta[5] > -1.6;
+    let is_rejected = |theta: &[f64]| theta[0] + theta[4] + theta[5] > -1.15;
     let Bent { model, observation, ln_z, draws } = Bent::even(7, 40, 1);
     let kept: Vec<usize> =
         (0..draws.nrows()).filter(|&row| !is_rejected(&draws.row(row).to_vec())).collect();

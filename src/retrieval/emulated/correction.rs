@@ -17,8 +17,8 @@ const LEAST_EFFICIENCY: f64 = 0.2;
 const MAX_WEIGHT: f64 = 0.05;
 const MAX_GAP: f64 = 0.2;
 const LEAST_POOL_ESS: f64 = 2000.0;
-/// With a failed emulator, the correction gets this many calls for each effective draw wanted.
-const MAX_CALLS_PER_ESS: usize = 10;
+/// The correction gives up on an ESS per draw below this.
+const HOPELESS_EFFICIENCY: f64 = 0.1;
 
 /// The pools of one emulator. Only the last has candidates left.
 #[derive(Default, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub(super) struct Correction {
 pub(super) struct Tally {
     pub draws: Vec<(usize, f64)>,
     pub sums: WeightSums,
+    /// What they would be if the emulator were exact, which shows the proposal's own faults.
+    emulated_sums: WeightSums,
     pub evidence: Estimate,
     /// ln Z less the emulator's.
     gap: f64,
@@ -54,7 +56,8 @@ impl Correction {
 
         let emulated = |draw: Checked| draw.ln_measure + draw.emulated_ln_l;
         let accepted = checked.clone().filter(|draw| calls.chi_squared(draw.row).is_finite());
-        let ln_ratio = sums.ln_sum() - WeightSums::of(checked.clone().map(emulated)).ln_sum();
+        let emulated_sums = WeightSums::of(checked.clone().map(emulated));
+        let ln_ratio = sums.ln_sum() - emulated_sums.ln_sum();
         let accepted = WeightSums::of(accepted.map(emulated));
         // A rejected point is no fault of the emulator's, whether or not it foresaw it.
         let gap = ln_ratio.abs().min((sums.ln_sum() - accepted.ln_sum()).abs());
@@ -69,7 +72,7 @@ impl Correction {
             .zip(&draws)
             .map(|(draw, (_, ln_weight))| draw.chance * (2.0 * (ln_weight - sums.ln_sum())).exp());
         let pool_ess = squares.sum::<f64>().recip();
-        Tally { draws, sums, evidence, gap, accepted: accepted.count(), pool_ess }
+        Tally { draws, sums, emulated_sums, evidence, gap, accepted: accepted.count(), pool_ess }
     }
 }
 
@@ -81,9 +84,9 @@ impl Tally {
             None
         } else if 2 * self.accepted < count {
             Some(format!("the model rejects {} of its {count} draws", count - self.accepted))
-        } else if ess < LEAST_EFFICIENCY * count as f64 {
+        } else if ess < LEAST_EFFICIENCY * self.emulated_sums.ess() {
             Some(format!("{count} of its draws are worth only {ess:.0}"))
-        } else if self.sums.largest_share() > MAX_WEIGHT {
+        } else if self.sums.largest_share() > MAX_WEIGHT + self.emulated_sums.largest_share() {
             Some(format!("one draw has {:.0} % of the weight", 100.0 * self.sums.largest_share()))
         } else {
             (self.gap > MAX_GAP).then(|| format!("its ln Z is off by {}", rounded(self.gap)))
@@ -98,8 +101,6 @@ impl Tally {
                 "the emulator does not follow the model ({fault}); look for noise, jumps or \
                  rejected points in the model near the best fit"
             ))
-        } else if ess < target {
-            Some(format!("the ESS is {ess:.0}, short of the target of {target}"))
         } else if self.pool_ess < LEAST_POOL_ESS {
             Some(format!(
                 "the proposal has holes (its pool has an ESS of {:.0}); try parameters in which \
@@ -107,14 +108,14 @@ impl Tally {
                 self.pool_ess
             ))
         } else {
-            None
+            (ess < target).then(|| format!("the ESS is {ess:.0}, short of the target of {target}"))
         }
     }
 
     /// `None` if no more calls are wanted.
     pub(super) fn next_batch_len(&self, task: &Task) -> Option<usize> {
         let (count, target) = (self.sums.count(), target_ess(task));
-        let is_hopeless = count as f64 >= MAX_CALLS_PER_ESS as f64 * target;
+        let is_hopeless = count as f64 >= target && self.sums.efficiency() < HOPELESS_EFFICIENCY;
         let [least, most] = BATCH_LIMITS;
         let missing = match count {
             0 => most,

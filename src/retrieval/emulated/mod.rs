@@ -34,15 +34,6 @@ use crate::posterior::Verdict;
 /// An emulator that fails its correction is trained further this many times.
 const MAX_RETRIES: usize = 3;
 
-fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
-
-fn cpu() -> f64 {
-    let text = std::fs::read_to_string("/proc/thread-self/schedstat").unwrap();
-    text.split(' ').next().unwrap().parse::<f64>().unwrap() * 1e-9
-}
-
 #[derive(Serialize, Deserialize)]
 pub(super) struct Emulated {
     stage: Stage,
@@ -105,18 +96,6 @@ impl Engine for Emulated {
                 if let Some(request) = scouts.advance(task, calls, reply) {
                     return Ok(Some(request));
                 }
-                if knob("LOG", 0.0) > 0.0 {
-                    eprintln!(
-                        "  scouts: calls {} modes {} {} cpu {:.2}",
-                        calls.len(),
-                        scouts.modes().len(),
-                        scouts.debug(),
-                        cpu()
-                    );
-                }
-                if knob("ONLYSCOUTS", 0.0) > 0.0 {
-                    return Ok(None);
-                }
                 self.remark = scouts.remark();
                 let (rounds, cube) = Rounds::new(task, &scouts.modes(), scouts.visited())?;
                 let learning = Learning { rounds, correction: None, retries: 0, proposal: None };
@@ -170,9 +149,6 @@ impl Learning {
             if let Some(cube) = self.rounds.advance(task, calls, batch)? {
                 return Ok(Some(cube));
             }
-            if knob("ONLYROUNDS", 0.0) > 0.0 {
-                return Ok(None);
-            }
             self.correction = Some(Correction::default());
             return self.advance(task, calls, 0..0);
         };
@@ -182,15 +158,6 @@ impl Learning {
         }
 
         let tally = correction.tally(task, calls);
-        if knob("LOG", 0.0) > 0.0 {
-            eprintln!(
-                "  check {} ess {:.0} ln_z {:.3} {:?}",
-                tally.sums.count(),
-                tally.sums.ess(),
-                tally.evidence.value,
-                tally.emulator_fault()
-            );
-        }
         if tally.emulator_fault().is_some() && self.retries < MAX_RETRIES {
             // Draws that trained the emulator cannot judge it, so the correction starts afresh.
             self.retries += 1;

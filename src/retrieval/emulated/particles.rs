@@ -8,13 +8,10 @@ use rand::seq::index;
 use super::Landscape;
 use crate::error::Result;
 use crate::numerics::random::Stream;
-use crate::posterior::{WeightSums, systematic_picks};
+use crate::posterior::{bearable_power, systematic_picks, tempered};
 
 /// Each level of temperature keeps this share of the ESS.
 const LEVEL_EFFICIENCY: f64 = 0.5;
-const BISECTIONS: usize = 14;
-/// The least rise of beta that is searched for, as the log of its share of what is left.
-const LN_LEAST_RISE: f64 = -80.0;
 const MAX_LEVELS: usize = 400;
 const LEAST_MOVES: usize = 8;
 /// The best step of a random walk on a normal, times the root of the dimension (ter Braak 2006).
@@ -65,14 +62,15 @@ impl Particles {
             if left <= 0.0 {
                 break;
             }
-            let rise = if level < MAX_LEVELS { self.bearable_rise(left) } else { left };
-            let ln_weights = self.ln_l.iter().map(|ln_l| rise * ln_l);
-            let weights = WeightSums::of(ln_weights.clone()).normalise(ln_weights)?;
+            let ln_weights = self.ln_l.iter().map(|ln_l| left * ln_l);
+            let efficiency = if level < MAX_LEVELS { LEVEL_EFFICIENCY } else { 0.0 };
+            let power = bearable_power(ln_weights.clone(), efficiency);
+            let weights = tempered(ln_weights, power)?;
             let picks: Vec<usize> =
                 systematic_picks(&weights, self.len(), stream.random()).collect();
             self.cube = self.cube.select(Axis(0), &picks);
             self.ln_l = picks.iter().map(|&pick| self.ln_l[pick]).collect();
-            self.beta = if rise < left { self.beta + rise } else { beta };
+            self.beta = if power < 1.0 { self.beta + power * left } else { beta };
             self.mix(LEAST_MOVES.max(land.task.dim), land, stream)?;
         }
         Ok(())
@@ -127,22 +125,5 @@ impl Particles {
             is_inside &= *level > 0.0 && *level < 1.0;
         }
         is_inside
-    }
-
-    fn bearable_rise(&self, most: f64) -> f64 {
-        let is_bearable = |ln_share: f64| {
-            let rise = most * ln_share.exp();
-            WeightSums::of(self.ln_l.iter().map(|ln_l| rise * ln_l)).efficiency()
-                >= LEVEL_EFFICIENCY
-        };
-        if is_bearable(0.0) {
-            return most;
-        }
-        let (mut bearable, mut too_much) = (LN_LEAST_RISE, 0.0);
-        for _ in 0..BISECTIONS {
-            let middle = f64::midpoint(bearable, too_much);
-            *(if is_bearable(middle) { &mut bearable } else { &mut too_much }) = middle;
-        }
-        most * bearable.exp()
     }
 }

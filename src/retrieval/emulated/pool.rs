@@ -19,6 +19,7 @@ const JOBS_PER_STEP: usize = 16;
 const WANTED_ESS: f64 = 10_000.0;
 const MAX_DRAWS: usize = 400_000;
 const CANDIDATES: usize = 2500;
+const LEAST_CANDIDATES: usize = 500;
 /// The shares of the score that follow the root of the emulated likelihood, and nothing. They
 /// bound the weights where the emulator is too low.
 const WARM_SHARE: f64 = 0.08;
@@ -89,13 +90,8 @@ impl Pool {
             let sums = WeightSums::of(ln_weights.iter().copied());
             if sums.ess() >= WANTED_ESS || sums.count() >= MAX_DRAWS {
                 let (ln_z, ess) = (sums.ln_evidence().value, sums.ess());
-                if super::knob("LOG", 0.0) > 0.0 {
-                    eprintln!(
-                        "  pool {} ess {ess:.0} ln_z {ln_z:.3} cpu {:.2}",
-                        sums.count(),
-                        super::cpu()
-                    );
-                }
+                // Past its own ESS, a pool has little more to give.
+                candidates.truncate((ess as usize).max(LEAST_CANDIDATES));
                 return Ok(Self { candidates, rows: Vec::new(), size: sums.count(), ln_z });
             }
         }

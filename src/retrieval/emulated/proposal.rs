@@ -7,16 +7,16 @@ use ndarray::{Array2, ArrayView2, Axis};
 use rand::Rng;
 use rand::seq::index;
 
+use super::Landscape;
 use super::particles::Particles;
 use super::proposal_flow::ProposalFlow;
 use super::quench::laplace_mixture;
 use super::rounds::{Exploration, Rounds};
-use super::{Landscape, knob};
 use crate::error::Result;
 use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::normal;
 use crate::numerics::random::{self, Purpose, Stream};
-use crate::posterior::{WeightSums, systematic_picks};
+use crate::posterior::{WeightSums, bearable_power, systematic_picks, tempered};
 use crate::retrieval::descent::{cube_level, probit};
 
 const EXPLORATION: Exploration = Exploration { warm_level: 0.5, particles: 2000, quenched: 48 };
@@ -43,7 +43,9 @@ const FLOW_PASSES: usize = 2;
 /// The ESS per draw that is enough: twice running for the mixture, and once with a flow.
 const GOOD_EFFICIENCY: f64 = 0.1;
 const FAIR_EFFICIENCY: f64 = 0.03;
-const MOVES: usize = 12;
+/// Weights are tempered until a draw is copied about this often at most. Moves then mend the rest.
+const MAX_COPIES: usize = 8;
+const LEAST_MOVES: usize = 12;
 const FIT_ITERATIONS: usize = 6;
 /// A component is fitted to this many particles for each dimension.
 const COMPONENT_PARTICLES_PER_DIM: usize = 30;
@@ -71,9 +73,9 @@ impl Draws {
 }
 
 impl Proposal {
- pub(super) fn of(mixture: Mixture) -> Self {
- Self { mixture, flow: None }
-}
+    pub(super) fn of(mixture: Mixture) -> Self {
+        Self { mixture, flow: None }
+    }
     pub(super) fn build(rounds: &Rounds, land: Landscape<'_>, stream: &mut Stream) -> Result<Self> {
         let dim = land.task.dim;
         let (mut fitted, defence) = first_fits(rounds, land, stream)?;
@@ -88,13 +90,6 @@ impl Proposal {
             let draws =
                 proposal.draw(land, JOBS_PER_PASS * pass.min(MIXTURE_PASSES - 1), stream)?;
             let efficiency = WeightSums::of(draws.iter().flat_map(Draws::ln_weights)).efficiency();
-            if knob("LOG", 0.0) > 0.0 {
-                eprintln!(
-                    "  pass {pass} components {} efficiency {efficiency:.4} cpu {:.2}",
-                    fitted.len(),
-                    super::cpu()
-                );
-            }
             let is_good = efficiency > GOOD_EFFICIENCY;
             if (is_good && (last_efficiency > GOOD_EFFICIENCY || pass == MIXTURE_PASSES))
                 || (proposal.flow.is_some() && efficiency > FAIR_EFFICIENCY)
@@ -106,7 +101,7 @@ impl Proposal {
             let wants_flow = pass >= MIXTURE_PASSES;
             let count = if wants_flow { MAX_PARTICLES } else { PARTICLES_PER_DIM * dim * pass };
             let mut particles = resample(&draws, count.min(MAX_PARTICLES), stream)?;
-            particles.mix(MOVES, land, stream)?;
+            particles.mix(LEAST_MOVES.max(dim), land, stream)?;
             let z = probits(particles.cube.view());
             let components = (z.nrows() / (COMPONENT_PARTICLES_PER_DIM * dim))
                 .min(2 * fitted.len() + MAX_FIRST_COMPONENTS);
@@ -201,7 +196,9 @@ fn grown(
 /// Equally weighted particles, with those from one component next to each other.
 fn resample(draws: &[Draws], count: usize, stream: &mut Stream) -> Result<Particles> {
     let ln_weights: Vec<f64> = draws.iter().flat_map(Draws::ln_weights).collect();
-    let weights = WeightSums::of(ln_weights.iter().copied()).normalise(ln_weights.into_iter())?;
+    let efficiency = (count / MAX_COPIES) as f64 / ln_weights.len() as f64;
+    let power = bearable_power(ln_weights.iter().copied(), efficiency);
+    let weights = tempered(ln_weights.into_iter(), power)?;
     let picks = systematic_picks(&weights, count, stream.random());
     let mut picks: Vec<_> =
         picks.map(|pick| (&draws[pick / JOB_DRAWS], pick % JOB_DRAWS)).collect();

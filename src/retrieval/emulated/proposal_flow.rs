@@ -11,8 +11,11 @@ use crate::numerics::random::Stream;
 use crate::numerics::{Threads, normal};
 
 const BLOCKS: usize = 5;
-const HIDDEN: [usize; 2] = [64, 64];
+/// These serve up to [`USUAL_DIM`] dimensions, and grow in proportion beyond.
+const WIDTH: usize = 64;
 const STEPS: usize = 1400;
+const USUAL_DIM: usize = 16;
+const MAX_GROWTH: usize = 4;
 const BATCH: usize = 256;
 const LEARNING_RATE: f64 = 5e-3;
 
@@ -43,12 +46,17 @@ impl ProposalFlow {
         let [colourer, whitener] = [factor, inverse]
             .map(|matrix| Array2::from_shape_fn((dim, dim), |(row, column)| matrix[(column, row)]));
 
+        let growth = dim.div_ceil(USUAL_DIM).min(MAX_GROWTH);
         let trainer = Trainer {
-            network: Architecture { blocks: BLOCKS, hidden: HIDDEN.into(), ..Default::default() },
+            network: Architecture {
+                blocks: BLOCKS,
+                hidden: vec![growth * WIDTH; 2],
+                ..Default::default()
+            },
             options: TrainingOptions {
                 // A config's integers are signed.
                 seed: seed >> 1,
-                epochs: (STEPS * BATCH).div_ceil(count),
+                epochs: (growth * STEPS * BATCH).div_ceil(count),
                 batch_size: BATCH,
                 learning_rate: LEARNING_RATE,
                 ..Default::default()

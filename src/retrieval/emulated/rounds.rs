@@ -14,7 +14,7 @@ use super::particles::Particles;
 use super::quench::{self, laplace_mixture, quench};
 use super::schedule::{Report, Schedule};
 use super::training::Syllabus;
-use super::{Landscape, knob, percentile};
+use super::{Landscape, percentile};
 use crate::error::Result;
 use crate::numerics::mixture::Tails;
 use crate::numerics::random::{self, Purpose, Stream};
@@ -92,7 +92,7 @@ impl Rounds {
             schedule: Schedule::new(if modes.is_empty() {
                 LEAST_BETA
             } else {
-                knob("BETA0", LEAST_BETA_AFTER_SCOUTS)
+                LEAST_BETA_AFTER_SCOUTS
             }),
             emulator: None,
             predictions: Vec::new(),

@@ -56,20 +56,10 @@ impl Report {
         let least_ln_l =
             percentile(&ln_l[..typical], 0.5) - SURPRISE_REACH * (dim as f64).sqrt() / beta;
         let is_surprise = |(&error, &ln_l): (&f64, &f64)| error > SURPRISE && ln_l > least_ln_l;
-        let report = Self {
+        Self {
             spread: spread / NORMAL_SPREAD,
             is_surprising: errors.iter().zip(ln_l).any(is_surprise),
-        };
-        if super::knob("LOG", 0.0) > 0.0 {
-            eprintln!(
-                "  round beta {beta:.2e} median {:.2} err {:.3} {} cpu {:.2}",
-                percentile(&errors[..typical], 0.5),
-                report.spread,
-                report.is_surprising,
-                super::cpu()
-            );
         }
-        report
     }
 }
 

@@ -40,7 +40,8 @@ impl Run {
         loop {
             let slopes = Array2::zeros((self.calls.len() - first, 0));
             let reply = Reply { rows: first..self.calls.len(), slopes: slopes.view() };
-            let Some(request) = self.engine.advance(&self.task, &self.calls, &reply).unwrap() else {
+            let Some(request) = self.engine.advance(&self.task, &self.calls, &reply).unwrap()
+            else {
                 return self.engine.outcome(&self.task, &self.calls).unwrap();
             };
             first = self.calls.len();

@@ -4,9 +4,9 @@ use nalgebra::DMatrix;
 use ndarray::{Array2, Axis};
 
 use super::emulator::{Emulator, Frame, Gate};
+use super::percentile;
 use super::regression::Examples;
 use super::schedule::Schedule;
-use super::{knob, percentile};
 use crate::error::Result;
 use crate::numerics::matrix::Matrix;
 use crate::numerics::memory;
@@ -101,7 +101,7 @@ impl Syllabus<'_> {
     fn steps(&self, is_new: bool) -> usize {
         let [few, many] = SCALING_CALLS;
         let doublings = usize::from(self.schedule.beta >= CAREFUL_BETA) + usize::from(is_new);
-        (knob("STEPS", STEPS as f64) as usize * self.rows.len().clamp(few, many) / few) << doublings
+        (STEPS * self.rows.len().clamp(few, many) / few) << doublings
     }
 
     fn weights(&self, ln_l: &[f64], least_chi_squared: f64) -> Vec<f64> {
