@@ -1,10 +1,12 @@
 // exoflow for C++17: move-only classes over the C API, which exoflow.h documents.
 //
 // Arrays are flat, with each point contiguous. Any contiguous range of doubles goes in, and a
-// std::vector comes out. Every failure throws exoflow::Error.
+// std::vector comes out. Every failure throws exoflow::Error. An exception in a callback never
+// crosses the library: it ends the call, which then throws it again.
 #ifndef EXOFLOW_HPP
 #define EXOFLOW_HPP
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -12,7 +14,9 @@
 #include <functional>
 #include <initializer_list>
 #include <iterator>
+#include <limits>
 #include <memory>
+#include <mutex>
 #include <ostream>
 #include <sstream>
 #include <stdexcept>
@@ -24,6 +28,8 @@
 #include "exoflow.h"
 
 namespace exoflow {
+
+// --- Arguments and results -----------------------------------------------------------------------
 
 /// A failed call. what() names the argument, its value and the remedy.
 class Error : public std::runtime_error {
@@ -97,9 +103,52 @@ struct Transformed {
     std::vector<double> points, ln_det;
 };
 
-/// Called after each epoch; false ends the training. An exception ends it too, and is rethrown.
-using Progress =
-    std::function<bool(std::int64_t epoch, double training_loss, double validation_loss)>;
+/// The natural log of a ratio of evidences, and the first verdict that doubts either of them.
+struct BayesFactor {
+    double ln_factor, error;
+    Verdict verdict;
+};
+
+/// What a call of the model must give besides y and the derived values.
+enum class Kind : std::int32_t {
+    values = EXOFLOW_VALUES,
+    gradients = EXOFLOW_GRADIENTS,
+    jacobians = EXOFLOW_JACOBIANS,
+};
+
+/// What the batch in flight wants, and how many of its points have yet to be handed out.
+struct Batch {
+    Kind kind;
+    std::int64_t waiting;
+};
+
+/// theta[n][parameters] to evaluate. It is false once the run has finished or spent its budget.
+struct Points {
+    Kind kind;
+    std::vector<std::int64_t> ids;
+    std::vector<double> theta;
+
+    explicit operator bool() const noexcept { return !ids.empty(); }
+};
+
+/// A retrieval after its last whole batch.
+struct Standing {
+    std::string stage;
+    std::int64_t calls;
+    double ess, chi_squared;
+};
+
+/// A point that `times` earlier processes took and never answered.
+struct Interruption {
+    std::int64_t id, times;
+    std::vector<double> theta;
+};
+
+/// Each parameter's relative error. `fault` names the worst, and is empty if all are within 2 %.
+struct DerivativeCheck {
+    std::vector<double> errors;
+    std::string fault;
+};
 
 /// An array argument: a contiguous range of doubles, which it borrows, or a braced list.
 class Values {
@@ -131,15 +180,74 @@ private:
     std::int64_t size_ = 0;
 };
 
+// --- Callbacks -----------------------------------------------------------------------------------
+
+/// An array that the library lends for the length of a callback.
+template <class Element>
+class Span {
+public:
+    Span(Element *data, std::int64_t size) : data_(data), size_(static_cast<std::size_t>(size)) {}
+
+    Element *data() const noexcept { return data_; }
+    std::size_t size() const noexcept { return size_; }
+    Element *begin() const noexcept { return data_; }
+    Element *end() const noexcept { return data_ + size_; }
+    Element &operator[](std::size_t index) const noexcept { return data_[index]; }
+
+private:
+    Element *data_;
+    std::size_t size_;
+};
+
+/// One point, with room for its answer. `slopes` is empty for Kind::values.
+struct Call {
+    Kind kind;
+    Span<const double> theta;
+    Span<double> y, derived, slopes;
+};
+
+enum class Reply : std::int32_t {
+    fine = EXOFLOW_FINE,
+    reject = EXOFLOW_REJECT,
+    stop = EXOFLOW_STOP,
+};
+
+/// A host's own model.
+using HostModel = std::function<Reply(const Call &)>;
+
+/// Maps a point of the unit cube to the parameters.
+using Transform = std::function<void(Span<const double> cube, Span<double> theta)>;
+
+/// Called before each batch of a retrieval and at its end; false stops it with EXOFLOW_STOPPED.
+using Watcher = std::function<bool(const Standing &)>;
+
+/// Called after each epoch; false ends the training, with the best weights so far.
+using Progress =
+    std::function<bool(std::int64_t epoch, double training_loss, double validation_loss)>;
+
+// --- What all classes share ----------------------------------------------------------------------
+
 namespace detail {
 
+/// What a prior's transform threw. It runs on the thread of whichever call needs it.
+inline thread_local std::exception_ptr transform_failure;
+
+inline std::string last_error() {
+    const std::int64_t len = exoflow_last_error(nullptr, 0);
+    std::string message(static_cast<std::size_t>(len), '\0');
+    exoflow_last_error(message.data(), len + 1);
+    return message;
+}
+
 inline void check(exoflow_status status) {
-    if (status != EXOFLOW_OK) {
-        const std::int64_t len = exoflow_last_error(nullptr, 0);
-        std::string message(static_cast<std::size_t>(len), '\0');
-        exoflow_last_error(message.data(), len + 1);
-        throw Error(status, message);
+    const std::exception_ptr failure = std::exchange(transform_failure, nullptr);
+    if (status == EXOFLOW_OK) {
+        return;
     }
+    if (failure) {
+        std::rethrow_exception(failure);
+    }
+    throw Error(status, last_error());
 }
 
 /// Calls a function whose last argument is its one output.
@@ -197,8 +305,8 @@ std::vector<Row> get_rows(std::int64_t count, Function function, Arguments... ar
     return rows;
 }
 
-inline void check_same_size(const char *name, Values values, Values y) {
-    check(exoflow_check_extent(name, values.size(), y.size()));
+inline void check_same_size(const char *name, const Values &values, const Values &first) {
+    check(exoflow_check_extent(name, values.size(), first.size()));
 }
 
 template <class Raw, void (*release)(Raw *)>
@@ -241,23 +349,97 @@ private:
     }
 };
 
-/// Keeps a callback's exception from unwinding through the library.
-struct Reporter {
-    const Progress &progress;
-    std::exception_ptr failure;
-
-    static std::int32_t call(void *self, std::int64_t epoch, double training, double validation) {
-        auto &reporter = *static_cast<Reporter *>(self);
+/// Keeps the first exception of a call's callbacks, on any thread, from unwinding through C.
+class Barrier {
+public:
+    template <class Callback>
+    std::int32_t shield(Callback callback) noexcept {
         try {
-            return reporter.progress && !reporter.progress(epoch, training, validation);
+            return static_cast<std::int32_t>(callback());
         } catch (...) {
-            reporter.failure = std::current_exception();
-            return 1;
+            const std::lock_guard<std::mutex> lock(mutex_);
+            failure_ = failure_ ? failure_ : std::current_exception();
+            return EXOFLOW_STOP;
         }
     }
+
+    void finish(exoflow_status status) const {
+        if (failure_) {
+            std::rethrow_exception(failure_);
+        }
+        check(status);
+    }
+
+private:
+    std::mutex mutex_;
+    std::exception_ptr failure_;
 };
 
+/// The user data of a training.
+struct Trainer : Barrier {
+    explicit Trainer(const Progress &callback) : progress(callback) {}
+
+    static std::int32_t report(void *data, std::int64_t epoch, double training, double validation) {
+        auto &self = *static_cast<Trainer *>(data);
+        return self.shield(
+            [&] { return self.progress && !self.progress(epoch, training, validation); });
+    }
+
+    const Progress &progress;
+};
+
+/// The user data of a retrieval's run. It has the sizes, as a callback cannot ask for them.
+struct Host : Barrier {
+    Host(const exoflow_retrieval *retrieval, const HostModel &its_model, const Watcher &its_watcher)
+        : model(its_model),
+          watcher(its_watcher),
+          parameters(get<std::int64_t>(exoflow_retrieval_count, retrieval, EXOFLOW_PARAMETERS)),
+          observables(get<std::int64_t>(exoflow_retrieval_count, retrieval, EXOFLOW_OBSERVABLES)),
+          derived_count(get<std::int64_t>(exoflow_retrieval_count, retrieval, EXOFLOW_DERIVED)) {
+        for (const std::int32_t kind : {EXOFLOW_GRADIENTS, EXOFLOW_JACOBIANS}) {
+            slopes_len[kind] = get<std::int64_t>(exoflow_retrieval_slopes_len, retrieval, kind);
+        }
+    }
+
+    static std::int32_t evaluate(void *data, std::int32_t kind, const double *theta, double *y,
+                                 double *derived, double *slopes) {
+        auto &self = *static_cast<Host *>(data);
+        const Call call{static_cast<Kind>(kind),
+                        {theta, self.parameters},
+                        {y, self.observables},
+                        {derived, self.derived_count},
+                        {slopes, self.slopes_len[kind]}};
+        return self.shield([&] { return self.model(call); });
+    }
+
+    static std::int32_t watch(void *data, const char *stage, std::int64_t calls, double ess,
+                              double chi_squared) {
+        auto &self = *static_cast<Host *>(data);
+        return self.shield(
+            [&] { return self.watcher && !self.watcher({stage, calls, ess, chi_squared}); });
+    }
+
+    const HostModel &model;
+    const Watcher &watcher;
+    std::int64_t parameters, observables, derived_count, slopes_len[EXOFLOW_JACOBIANS + 1] = {};
+};
+
+inline std::int32_t map_cube(void *transform, const double *cube, std::int64_t dim, double *theta) {
+    try {
+        (*static_cast<Transform *>(transform))({cube, dim}, {theta, dim});
+        return 0;
+    } catch (...) {
+        transform_failure = std::current_exception();
+        return 1;
+    }
+}
+
+/// The transforms that a prior calls, kept alive by all that is made from it.
+using Transforms = std::vector<std::shared_ptr<Transform>>;
+
 }  // namespace detail
+
+// --- The problem: Config, Model, Prior and Observation -------------------------------------------
 
 /// The EXOFLOW_VERSION_NUMBER of the library that is running.
 inline std::int32_t version() noexcept { return exoflow_version(); }
@@ -380,6 +562,88 @@ private:
     }
 };
 
+/// What is known of the parameters beforehand. Each array has an element for each of them.
+class Prior : public detail::Handle<exoflow_prior, exoflow_prior_free> {
+public:
+    using Handle::Handle;
+
+    static Prior uniform(Values lower, Values upper) {
+        detail::check_same_size("upper", upper, lower);
+        return make(exoflow_prior_uniform, lower.data(), upper.data(), lower.size());
+    }
+
+    /// Flat in the logarithm. The bounds and the model have the parameter itself.
+    static Prior log_uniform(Values lower, Values upper) {
+        detail::check_same_size("upper", upper, lower);
+        return make(exoflow_prior_log_uniform, lower.data(), upper.data(), lower.size());
+    }
+
+    static Prior gaussian(Values mean, Values sd) {
+        detail::check_same_size("sd", sd, mean);
+        return make(exoflow_prior_gaussian, mean.data(), sd.data(), mean.size());
+    }
+
+    /// A bound may be infinite.
+    static Prior truncated_gaussian(Values mean, Values sd, Values lower, Values upper) {
+        detail::check_same_size("sd", sd, mean);
+        detail::check_same_size("lower", lower, mean);
+        detail::check_same_size("upper", upper, mean);
+        return make(exoflow_prior_truncated_gaussian, mean.data(), sd.data(), lower.data(),
+                    upper.data(), mean.size());
+    }
+
+    static Prior correlated_gaussian(Values mean, Values covariance) {
+        return make(exoflow_prior_correlated_gaussian, mean.data(), mean.size(), covariance.data(),
+                    covariance.size());
+    }
+
+    static Prior of_model(const Model &model) { return make(exoflow_prior_of_model, model.raw()); }
+
+    /// The transform lives as long as any prior or retrieval that is made from this one.
+    static Prior from_transform(Transform transform, std::int64_t dim) {
+        const auto kept = std::make_shared<Transform>(std::move(transform));
+        Prior prior = make(exoflow_prior_from_transform, detail::map_cube, kept.get(), dim);
+        prior.transforms_ = {kept};
+        return prior;
+    }
+
+    /// These parameters, and then those of `next`.
+    [[nodiscard]] Prior join(const Prior &next) const {
+        Prior both = make(exoflow_prior_join, raw(), next.raw());
+        both.transforms_ = transforms_;
+        both.transforms_.insert(both.transforms_.end(), next.transforms_.begin(),
+                                next.transforms_.end());
+        return both;
+    }
+
+    Prior copy() const {
+        Prior prior = make(exoflow_prior_copy, raw());
+        prior.transforms_ = transforms_;
+        return prior;
+    }
+
+    std::int64_t count() const { return detail::get<std::int64_t>(exoflow_prior_count, raw()); }
+
+    /// They are infinite where there is none, and for a transform.
+    std::vector<Range> bounds() const {
+        return detail::get_rows<Range>(count(), exoflow_prior_bounds, raw());
+    }
+
+    std::vector<double> sample(std::int64_t points, std::int64_t seed) const {
+        return detail::get_matrix(points, count(), exoflow_prior_sample, raw(), seed);
+    }
+
+private:
+    friend class Retrieval;
+
+    template <class Function, class... Arguments>
+    static Prior make(Function function, Arguments... arguments) {
+        return Prior(detail::get<exoflow_prior *>(function, arguments...));
+    }
+
+    detail::Transforms transforms_;
+};
+
 /// Measured values with Gaussian errors. An infinite error means "not observed".
 class Observation : public detail::Handle<exoflow_observation, exoflow_observation_free> {
 public:
@@ -407,6 +671,12 @@ public:
             detail::get<exoflow_observation *>(exoflow_observation_load, config.raw()));
     }
 
+    /// The same, with a fitted factor on every error bar, log-uniform between these bounds.
+    [[nodiscard]] Observation with_inflation(double lower, double upper) const {
+        return Observation(detail::get<exoflow_observation *>(exoflow_observation_with_inflation,
+                                                              raw(), lower, upper));
+    }
+
     Observation copy() const {
         return Observation(detail::get<exoflow_observation *>(exoflow_observation_copy, raw()));
     }
@@ -425,6 +695,12 @@ public:
                                   y.data(), y.size());
     }
 
+    /// d ln L / d y of each prediction: the cotangent that gives the gradient of ln L.
+    std::vector<double> ln_likelihood_gradient(Values y) const {
+        return detail::get_matrix(y.size(), 1, exoflow_observation_ln_likelihood_gradient, raw(),
+                                  y.data(), y.size());
+    }
+
 private:
     static exoflow_observation *independent(Values y, Values sigma) {
         detail::check_same_size("sigma", sigma, y);
@@ -433,12 +709,22 @@ private:
     }
 };
 
+// --- The answer: Posterior, from a Flow or a Retrieval -------------------------------------------
+
 /// Weighted draws, with the evidence and a verdict. `<<` prints its report.
 class Posterior
     : public detail::Labelled<exoflow_posterior, exoflow_posterior_free, exoflow_posterior_count,
                               exoflow_posterior_name, exoflow_posterior_unit> {
 public:
     using Labelled::Labelled;
+
+    static Posterior load(const std::string &path) {
+        return Posterior(detail::get<exoflow_posterior *>(exoflow_posterior_load, path.c_str()));
+    }
+
+    void save(const std::string &path) const {
+        detail::check(exoflow_posterior_save(raw(), path.c_str()));
+    }
 
     Posterior copy() const {
         return Posterior(detail::get<exoflow_posterior *>(exoflow_posterior_copy, raw()));
@@ -497,6 +783,19 @@ public:
         return detail::get_text(exoflow_posterior_explanation, raw());
     }
     std::string report() const { return detail::get_text(exoflow_posterior_report, raw()); }
+
+    /// This posterior's model against that of `other`.
+    BayesFactor bayes_factor(const Posterior &other) const {
+        double ln_factor = 0, error = 0;
+        const auto doubt = detail::get<std::int32_t>(exoflow_posterior_bayes_factor, raw(),
+                                                     other.raw(), &ln_factor, &error);
+        return {ln_factor, error, static_cast<Verdict>(doubt)};
+    }
+
+    /// The same in words, on Jeffreys' scale.
+    std::string comparison(const Posterior &other, double prior_odds = 1) const {
+        return detail::get_text(exoflow_posterior_comparison, raw(), other.raw(), prior_odds);
+    }
 
     friend std::ostream &operator<<(std::ostream &out, const Posterior &posterior) {
         return out << posterior.report();
@@ -589,15 +888,12 @@ public:
 private:
     template <class Function, class... Arguments>
     static Flow trained(const Progress &progress, Function function, Arguments... arguments) {
-        detail::Reporter reporter{progress, nullptr};
+        detail::Trainer trainer(progress);
         exoflow_flow *made = nullptr;
         const exoflow_status status =
-            function(arguments..., detail::Reporter::call, &reporter, &made);
+            function(arguments..., detail::Trainer::report, &trainer, &made);
         Flow flow(made);
-        if (reporter.failure) {
-            std::rethrow_exception(reporter.failure);
-        }
-        detail::check(status);
+        trainer.finish(status);
         return flow;
     }
 
@@ -610,6 +906,177 @@ private:
                                          input.data(), input.size(), points.data(), input.size());
         return {std::move(points), std::move(ln_det)};
     }
+};
+
+/// A run that finds the posterior and the evidence of any model. It takes one call at a time.
+class Retrieval : public detail::Handle<exoflow_retrieval, exoflow_retrieval_free> {
+public:
+    using Handle::Handle;
+
+    Retrieval(const Prior &prior, const Observation &observation, const Config &config = Config())
+        : Handle(detail::get<exoflow_retrieval *>(exoflow_retrieval_new, prior.raw(),
+                                                  live(observation), config.live())),
+          transforms_(prior.transforms_) {}
+
+    // What a host declares before the start.
+
+    void set_derived_count(std::int64_t values) {
+        detail::check(exoflow_retrieval_set_derived_count(raw(), values));
+    }
+
+    void set_name(Group group, std::int64_t index, const std::string &name,
+                  const std::string &unit = "") {
+        detail::check(exoflow_retrieval_set_name(raw(), static_cast<std::int32_t>(group), index,
+                                                 name.c_str(), unit.c_str()));
+    }
+
+    /// `slopes` is [observables][parameters], as Model::jacobian gives it.
+    void offer_jacobians() { offer_jacobians(count(Group::parameters), 1); }
+
+    /// For a column-major matrix, as Eigen's, the strides are 1 and its leading dimension.
+    void offer_jacobians(std::int64_t observable_stride, std::int64_t parameter_stride) {
+        detail::check(
+            exoflow_retrieval_offer_jacobians(raw(), observable_stride, parameter_stride));
+    }
+
+    /// `slopes` is the gradient of ln L; see Observation::ln_likelihood_gradient.
+    void offer_gradients() { detail::check(exoflow_retrieval_offer_gradients(raw())); }
+
+    /// Compares what was offered with finite differences, at a point of the prior's unit cube.
+    [[nodiscard]] DerivativeCheck check_derivatives(const HostModel &model,
+                                                    Values cube = {}) const {
+        const Watcher none;
+        detail::Host host(raw(), model, none);
+        std::vector<double> errors(static_cast<std::size_t>(host.parameters),
+                                   std::numeric_limits<double>::quiet_NaN());
+        const exoflow_status status =
+            exoflow_retrieval_check_derivatives(raw(), detail::Host::evaluate, &host, cube.data(),
+                                                cube.size(), errors.data(), host.parameters);
+        const bool is_off = status == EXOFLOW_NUMERICAL_ERROR;
+        host.finish(is_off ? EXOFLOW_OK : status);
+        return {std::move(errors), is_off ? detail::last_error() : ""};
+    }
+
+    // Runs. After a stop or an exception, the same call goes on with nothing lost.
+
+    void run(const Model &model, const Watcher &watcher = {}) {
+        drive(exoflow_retrieval_run_with_progress, model.raw(), {}, watcher);
+    }
+
+    /// Calls the model on this thread, one point at a time.
+    void run(const HostModel &model, const Watcher &watcher = {}) {
+        drive(exoflow_retrieval_run_callback, detail::Host::evaluate, model, watcher);
+    }
+
+    /// Calls the model from the config's `threads` at once.
+    void run_reentrant(const HostModel &model, const Watcher &watcher = {}) {
+        drive(exoflow_retrieval_run_reentrant, detail::Host::evaluate, model, watcher);
+    }
+
+    /// Raises the target or the budget, for the next ask or run; 0 keeps one.
+    void extend(std::int64_t target_ess, std::int64_t max_model_calls = 0) {
+        detail::check(exoflow_retrieval_extend(raw(), target_ess, max_model_calls));
+    }
+
+    // Ask and tell.
+
+    Batch batch() {
+        std::int32_t kind = EXOFLOW_VALUES;
+        const auto waiting = detail::get<std::int64_t>(exoflow_retrieval_batch, raw(), &kind);
+        return {static_cast<Kind>(kind), waiting};
+    }
+
+    /// The rest of the batch, or `most` points of it. It throws EXOFLOW_PENDING if all are owed.
+    Points ask(std::int64_t most = std::numeric_limits<std::int64_t>::max()) {
+        const auto [kind, waiting] = batch();
+        const std::int64_t room = std::min(most, std::max<std::int64_t>(waiting, 1));
+        const std::int64_t parameters = count(Group::parameters);
+        auto theta = detail::matrix(room, parameters);
+        std::vector<std::int64_t> ids(static_cast<std::size_t>(room));
+        const auto given = detail::get<std::int64_t>(
+            exoflow_retrieval_ask_points, raw(), theta.data(), room * parameters, ids.data(), room);
+        ids.resize(static_cast<std::size_t>(given));
+        theta.resize(static_cast<std::size_t>(given * parameters));
+        return {kind, std::move(ids), std::move(theta)};
+    }
+
+    /// Answers the oldest points owed. A NaN in `y` rejects its point.
+    void tell(Values y) { detail::check(exoflow_retrieval_tell(raw(), y.data(), y.size())); }
+
+    /// Answers the points `ids`, in any order.
+    void tell(const std::vector<std::int64_t> &ids, Values y, Values derived = {},
+              Values slopes = {}) {
+        detail::check(exoflow_retrieval_tell_points(
+            raw(), ids.data(), static_cast<std::int64_t>(ids.size()), y.data(), y.size(),
+            derived.data(), derived.size(), slopes.data(), slopes.size()));
+    }
+
+    /// Takes back every point that is owed, to hand it out again.
+    void recall() { detail::check(exoflow_retrieval_recall(raw())); }
+
+    /// The points on which earlier processes ended, by the checkpoint.
+    std::vector<Interruption> interruptions() {
+        const auto total = detail::get<std::int64_t>(exoflow_retrieval_interruptions, raw());
+        const std::int64_t parameters = count(Group::parameters);
+        std::vector<Interruption> points;
+        for (std::int64_t index = 0; index < total; ++index) {
+            Interruption point{0, 0, detail::matrix(1, parameters)};
+            detail::check(exoflow_retrieval_interruption(raw(), index, point.theta.data(),
+                                                         parameters, &point.id, &point.times));
+            points.push_back(std::move(point));
+        }
+        return points;
+    }
+
+    /// Rejects an unanswered point without a call of the model.
+    void skip(std::int64_t id) { detail::check(exoflow_retrieval_skip(raw(), id)); }
+
+    // What it reports.
+
+    std::int64_t count(Group group) const {
+        return detail::get<std::int64_t>(exoflow_retrieval_count, raw(),
+                                         static_cast<std::int32_t>(group));
+    }
+
+    std::int64_t slopes_len(Kind kind) const {
+        return detail::get<std::int64_t>(exoflow_retrieval_slopes_len, raw(),
+                                         static_cast<std::int32_t>(kind));
+    }
+
+    std::int64_t calls(Kind kind) const {
+        return detail::get<std::int64_t>(exoflow_retrieval_calls, raw(),
+                                         static_cast<std::int32_t>(kind));
+    }
+
+    std::int64_t rejected() const {
+        return detail::get<std::int64_t>(exoflow_retrieval_rejected, raw());
+    }
+
+    Standing progress() const {
+        Standing now{detail::get_text(exoflow_retrieval_stage, raw()), 0, 0, 0};
+        detail::check(exoflow_retrieval_progress(raw(), &now.calls, &now.ess, &now.chi_squared));
+        return now;
+    }
+
+    /// The result so far.
+    Posterior posterior() const {
+        return Posterior(detail::get<exoflow_posterior *>(exoflow_retrieval_posterior, raw()));
+    }
+
+private:
+    /// To the C API a null observation means "the host tells ln L", so a moved-from one is refused.
+    static const exoflow_observation *live(const Observation &observation) {
+        observation.count();
+        return observation.raw();
+    }
+
+    template <class Function, class Target>
+    void drive(Function function, Target target, const HostModel &model, const Watcher &watcher) {
+        detail::Host host(raw(), model, watcher);
+        host.finish(function(raw(), target, watcher ? detail::Host::watch : nullptr, &host));
+    }
+
+    detail::Transforms transforms_;
 };
 
 }  // namespace exoflow
