@@ -5,22 +5,30 @@
 ! - Each procedure ends in the optional stat and errmsg. A failure never stops the program: it sets
 !   those, and gives NaN, -1 or empty text.
 ! - Every variable that was made or assigned is freed by its own free, which may be repeated.
+!
+! The types and the callbacks' interfaces come first, and are all that a user needs. Then comes a
+! section for each type, and last the real32 forms, which only convert.
 module exoflow
   use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_double, c_f_pointer, c_funloc, &
-      c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr
-  use, intrinsic :: iso_fortran_env, only: int8, int64, real32, real64
+      c_funptr, c_int32_t, c_int64_t, c_loc, c_null_char, c_null_ptr, c_ptr
+  use, intrinsic :: iso_fortran_env, only: int8, int32, int64, real32, real64
   use exoflow_c
   implicit none
   private
 
   public :: EXOFLOW_OK, EXOFLOW_INVALID_ARGUMENT, EXOFLOW_INVALID_CONFIG, EXOFLOW_IO_ERROR, &
       EXOFLOW_INVALID_FILE, EXOFLOW_OUT_OF_MEMORY, EXOFLOW_UNAVAILABLE, EXOFLOW_NUMERICAL_ERROR, &
-      EXOFLOW_INTERNAL_ERROR
+      EXOFLOW_INTERNAL_ERROR, EXOFLOW_PENDING, EXOFLOW_STOPPED, EXOFLOW_CHECKPOINT_MISMATCH, &
+      EXOFLOW_CHECKPOINT_LOCKED
   public :: EXOFLOW_TRUSTED, EXOFLOW_UNVERIFIED, EXOFLOW_NOT_CONVERGED, EXOFLOW_MISFIT, &
       EXOFLOW_OUT_OF_RANGE, EXOFLOW_INCOMPLETE
   public :: EXOFLOW_PARAMETERS, EXOFLOW_OBSERVABLES, EXOFLOW_DERIVED, EXOFLOW_PROFILE, &
       EXOFLOW_CONDITIONS, EXOFLOW_COLUMNS
-  public :: EXOFLOW_VERSION_NUMBER, exoflow_version, exoflow_message, exoflow_progress
+  public :: EXOFLOW_VALUES, EXOFLOW_GRADIENTS, EXOFLOW_JACOBIANS
+  public :: EXOFLOW_FINE, EXOFLOW_REJECT, EXOFLOW_STOP
+  public :: EXOFLOW_VERSION_NUMBER, exoflow_version, exoflow_message
+  public :: exoflow_host_model, exoflow_host_model_32, exoflow_transform, exoflow_transform_32, &
+      exoflow_watcher, exoflow_progress
 
   ! Made from its bits, since arithmetic that gives it would trap.
   real(real64), parameter :: not_a_number = transfer(int(z'7FF8000000000000', int64), 1.0_real64)
@@ -75,6 +83,28 @@ module exoflow
         model_profile_32, model_sample_prior, model_sample_prior_32, model_assign
   end type exoflow_model
 
+  !> What is known of the parameters beforehand. Each array has an element for each of them.
+  type, extends(holder), public :: exoflow_prior
+  contains
+    procedure :: of_model => prior_of_model
+    procedure :: from_transform => prior_from_transform
+    procedure :: from_transform_32 => prior_from_transform_32
+    procedure :: join => prior_join
+    procedure :: count => prior_count
+    procedure :: free => prior_free
+    generic :: uniform => prior_uniform, prior_uniform_32
+    generic :: log_uniform => prior_log_uniform, prior_log_uniform_32
+    generic :: gaussian => prior_gaussian, prior_gaussian_32, prior_truncated, prior_truncated_32, &
+        prior_correlated, prior_correlated_32
+    generic :: bounds => prior_bounds, prior_bounds_32
+    generic :: sample => prior_sample, prior_sample_32
+    generic :: assignment(=) => prior_assign
+    procedure, private :: prior_uniform, prior_uniform_32, prior_log_uniform, &
+        prior_log_uniform_32, prior_gaussian, prior_gaussian_32, prior_truncated, &
+        prior_truncated_32, prior_correlated, prior_correlated_32, prior_bounds, prior_bounds_32, &
+        prior_sample, prior_sample_32, prior_assign
+  end type exoflow_prior
+
   !> Measured values with independent, asymmetric or correlated Gaussian errors.
   type, extends(holder), public :: exoflow_observation
   contains
@@ -87,17 +117,24 @@ module exoflow
     generic :: values => observation_values, observation_values_32
     generic :: ln_likelihood => observation_ln_likelihood, observation_ln_likelihood_32, &
         observation_ln_likelihood_point, observation_ln_likelihood_point_32
+    generic :: ln_likelihood_gradient => observation_gradient, observation_gradient_32, &
+        observation_gradient_point, observation_gradient_point_32
+    generic :: with_inflation => observation_with_inflation, observation_with_inflation_32
     generic :: assignment(=) => observation_assign
     procedure, private :: observation_independent, observation_independent_32, &
         observation_asymmetric, observation_asymmetric_32, observation_correlated, &
         observation_correlated_32, observation_values, observation_values_32, &
         observation_ln_likelihood, observation_ln_likelihood_32, observation_ln_likelihood_point, &
-        observation_ln_likelihood_point_32, observation_assign
+        observation_ln_likelihood_point_32, observation_gradient, observation_gradient_32, &
+        observation_gradient_point, observation_gradient_point_32, observation_with_inflation, &
+        observation_with_inflation_32, observation_assign
   end type exoflow_observation
 
   !> Weighted draws, with the evidence and a verdict.
   type, extends(holder), public :: exoflow_posterior
   contains
+    procedure :: load => posterior_load
+    procedure :: save => posterior_save
     procedure :: shape => posterior_shape
     procedure :: names => posterior_names
     procedure :: units => posterior_units
@@ -114,11 +151,14 @@ module exoflow
     generic :: evidence => posterior_evidence, posterior_evidence_32
     generic :: elbo => posterior_elbo, posterior_elbo_32
     generic :: ess => posterior_ess, posterior_ess_32
+    generic :: bayes_factor => posterior_bayes_factor, posterior_bayes_factor_32
+    generic :: comparison => posterior_comparison, posterior_comparison_32
     generic :: assignment(=) => posterior_assign
     procedure, private :: posterior_quantiles, posterior_quantiles_32, posterior_moments, &
         posterior_moments_32, posterior_samples, posterior_samples_32, posterior_resample, &
         posterior_resample_32, posterior_evidence, posterior_evidence_32, posterior_elbo, &
-        posterior_elbo_32, posterior_ess, posterior_ess_32, posterior_assign
+        posterior_elbo_32, posterior_ess, posterior_ess_32, posterior_bayes_factor, &
+        posterior_bayes_factor_32, posterior_comparison, posterior_comparison_32, posterior_assign
   end type exoflow_posterior
 
   !> A trained network.
@@ -145,6 +185,43 @@ module exoflow
         flow_forward, flow_forward_32, flow_inverse, flow_inverse_32, flow_assign
   end type exoflow_flow
 
+  !> A run that finds the posterior and the evidence of any model. It cannot be copied.
+  type, extends(holder), public :: exoflow_retrieval
+  contains
+    procedure :: create => retrieval_create
+    procedure :: free => retrieval_free
+    ! What a host declares before the start.
+    procedure :: set_names => retrieval_set_names
+    procedure :: set_derived_count => retrieval_set_derived_count
+    procedure :: offer_jacobians => retrieval_offer_jacobians
+    procedure :: offer_gradients => retrieval_offer_gradients
+    ! Runs. A generic name cannot tell two kinds of callback apart.
+    procedure :: run => retrieval_run
+    procedure :: run_callback => retrieval_run_callback
+    procedure :: run_callback_32 => retrieval_run_callback_32
+    procedure :: check_derivatives => retrieval_check_derivatives
+    procedure :: check_derivatives_32 => retrieval_check_derivatives_32
+    procedure :: extend => retrieval_extend
+    ! Ask and tell.
+    generic :: ask => retrieval_ask, retrieval_ask_32
+    generic :: tell => retrieval_tell, retrieval_tell_32
+    procedure :: batch => retrieval_batch
+    procedure :: recall => retrieval_recall
+    generic :: interruptions => retrieval_interruptions, retrieval_interruptions_32
+    procedure :: skip => retrieval_skip
+    ! What it reports.
+    procedure :: count => retrieval_count
+    procedure :: calls => retrieval_calls
+    procedure :: rejected => retrieval_rejected
+    procedure :: stage => retrieval_stage
+    generic :: progress => retrieval_progress, retrieval_progress_32
+    procedure :: posterior => retrieval_posterior
+    generic :: assignment(=) => retrieval_assign
+    procedure, private :: retrieval_ask, retrieval_ask_32, retrieval_tell, retrieval_tell_32, &
+        retrieval_interruptions, retrieval_interruptions_32, retrieval_progress, &
+        retrieval_progress_32, retrieval_assign
+  end type exoflow_retrieval
+
   !> Receives a text from C, and grows until it fits.
   type :: text_buffer
     character(:, kind=c_char), allocatable :: chars
@@ -157,7 +234,70 @@ module exoflow
     procedure(exoflow_progress), pointer, nopass :: progress => null()
   end type reporter
 
+  !> The same for a retrieval, with the sizes, which a callback cannot ask for.
+  type :: host
+    procedure(exoflow_host_model), pointer, nopass :: model => null()
+    procedure(exoflow_host_model_32), pointer, nopass :: model_32 => null()
+    procedure(exoflow_watcher), pointer, nopass :: watcher => null()
+    integer :: parameters = 0, observables = 0, derived = 0
+    !> The leading dimension of a Jacobian, or 0 if none was offered.
+    integer :: ld = 0
+  end type host
+
+  !> A prior outlives the call that makes it, so the bits of these are themselves its user data.
+  type :: mapper
+    procedure(exoflow_transform), pointer, nopass :: transform => null()
+  end type mapper
+
+  type :: mapper_32
+    procedure(exoflow_transform_32), pointer, nopass :: transform => null()
+  end type mapper_32
+
+  ! No callback has an assumed shape or an optional argument, so any EXTERNAL procedure can be one.
   abstract interface
+    !> Fills y and the declared derived values for the point theta. If kind is EXOFLOW_JACOBIANS,
+    !> it sets slopes(i, j) to d y(i) / d theta(j); if EXOFLOW_GRADIENTS, slopes(j, 1) to
+    !> d ln L / d theta(j). reply arrives as EXOFLOW_FINE, and may be set to EXOFLOW_REJECT or
+    !> EXOFLOW_STOP.
+    subroutine exoflow_host_model(kind, theta, y, derived, slopes, ld, reply)
+      import :: real64
+      integer, intent(in) :: kind, ld
+      real(real64), intent(in) :: theta(*)
+      real(real64), intent(inout) :: y(*), derived(*), slopes(ld, *)
+      integer, intent(inout) :: reply
+    end subroutine exoflow_host_model
+
+    subroutine exoflow_host_model_32(kind, theta, y, derived, slopes, ld, reply)
+      import :: real32
+      integer, intent(in) :: kind, ld
+      real(real32), intent(in) :: theta(*)
+      real(real32), intent(inout) :: y(*), derived(*), slopes(ld, *)
+      integer, intent(inout) :: reply
+    end subroutine exoflow_host_model_32
+
+    !> Maps a point inside the unit cube to the parameters.
+    subroutine exoflow_transform(dim, cube, theta)
+      import :: real64
+      integer, intent(in) :: dim
+      real(real64), intent(in) :: cube(dim)
+      real(real64), intent(inout) :: theta(dim)
+    end subroutine exoflow_transform
+
+    subroutine exoflow_transform_32(dim, cube, theta)
+      import :: real32
+      integer, intent(in) :: dim
+      real(real32), intent(in) :: cube(dim)
+      real(real32), intent(inout) :: theta(dim)
+    end subroutine exoflow_transform_32
+
+    !> Called before each batch of a retrieval and at its end. False stops it with EXOFLOW_STOPPED.
+    logical function exoflow_watcher(stage, calls, ess, chi_squared)
+      import :: real64
+      character(*), intent(in) :: stage
+      integer, intent(in) :: calls
+      real(real64), intent(in) :: ess, chi_squared
+    end function exoflow_watcher
+
     !> Called after each epoch of training. False ends it, with the best weights so far.
     logical function exoflow_progress(epoch, training_loss, validation_loss)
       import :: real64
@@ -274,6 +414,15 @@ contains
     if (status == EXOFLOW_OK) status = count_group(handle, group, expected)
     if (status == EXOFLOW_OK) status = check_len(name, length, expected)
   end subroutine check_points
+
+  !> As check_points, for an array that must be as long as another.
+  subroutine check_size(status, name, length, expected)
+    integer(c_int32_t), intent(inout) :: status
+    character(*), intent(in) :: name
+    integer, intent(in) :: length, expected
+
+    if (status == EXOFLOW_OK) status = check_len(name, length, int(expected, int64))
+  end subroutine check_size
 
   logical function wants_more(text)
     type(text_buffer), intent(inout) :: text
@@ -694,6 +843,234 @@ contains
     call share(self, other%handle, exoflow_model_copy)
   end subroutine model_assign
 
+  ! --- Prior --------------------------------------------------------------------------------------
+
+  !> For the constructors that take two arrays.
+  subroutine prior_of_pair(self, make, first, second_name, second, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    procedure(exoflow_prior_uniform) :: make
+    real(real64), intent(in) :: first(:), second(:)
+    character(*), intent(in) :: second_name
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = check_len(second_name, size(second), size(first, kind=int64))
+    if (status == EXOFLOW_OK) status = make(first, second, size(first, kind=int64), made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine prior_of_pair
+
+  subroutine prior_uniform(self, lower, upper, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    real(real64), intent(in) :: lower(:), upper(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call prior_of_pair(self, exoflow_prior_uniform, lower, 'upper', upper, stat, errmsg)
+  end subroutine prior_uniform
+
+  !> Flat in the logarithm. The bounds and the model have the parameter itself.
+  subroutine prior_log_uniform(self, lower, upper, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    real(real64), intent(in) :: lower(:), upper(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call prior_of_pair(self, exoflow_prior_log_uniform, lower, 'upper', upper, stat, errmsg)
+  end subroutine prior_log_uniform
+
+  subroutine prior_gaussian(self, mean, sd, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    real(real64), intent(in) :: mean(:), sd(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call prior_of_pair(self, exoflow_prior_gaussian, mean, 'sd', sd, stat, errmsg)
+  end subroutine prior_gaussian
+
+  !> A bound may be infinite.
+  subroutine prior_truncated(self, mean, sd, lower, upper, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    real(real64), intent(in) :: mean(:), sd(:), lower(:), upper(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = EXOFLOW_OK
+    call check_size(status, 'sd', size(sd), size(mean))
+    call check_size(status, 'lower', size(lower), size(mean))
+    call check_size(status, 'upper', size(upper), size(mean))
+    if (status == EXOFLOW_OK) then
+      status = exoflow_prior_truncated_gaussian(mean, sd, lower, upper, size(mean, 1, int64), made)
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine prior_truncated
+
+  subroutine prior_correlated(self, mean, covariance, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    real(real64), intent(in) :: mean(:), covariance(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = check_len('covariance', size(covariance, 1), size(mean, kind=int64))
+    if (status == EXOFLOW_OK) then
+      status = exoflow_prior_correlated_gaussian(mean, size(mean, kind=int64), covariance, &
+          size(covariance, kind=int64), made)
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine prior_correlated
+
+  subroutine prior_of_model(self, model, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    type(exoflow_model), intent(in) :: model
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_prior_of_model(model%handle, made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine prior_of_model
+
+  !> An internal procedure can be the transform only until its host returns.
+  subroutine prior_from_transform(self, transform, dim, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    procedure(exoflow_transform) :: transform
+    integer, intent(in) :: dim
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(mapper) :: carried
+
+    carried%transform => transform
+    call prior_of_mapper(self, c_funloc(map_cube), transfer(carried, [c_null_ptr]), dim, stat, &
+        errmsg)
+  end subroutine prior_from_transform
+
+  subroutine prior_of_mapper(self, map, bits, dim, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    type(c_funptr), value :: map
+    type(c_ptr), intent(in) :: bits(:)
+    integer, intent(in) :: dim
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    if (size(bits) == 1) then
+      status = exoflow_prior_from_transform(map, bits(1), int(dim, int64), made)
+    else
+      status = exoflow_set_last_error('the procedure pointers of this compiler are too wide; '// &
+          'call exoflow_prior_from_transform of the module exoflow_c'//c_null_char)
+      status = EXOFLOW_UNAVAILABLE
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine prior_of_mapper
+
+  recursive integer(c_int32_t) function map_cube(bits, cube, dim, theta) result(reply) &
+      bind(c, name='')
+    type(c_ptr), value :: bits
+    integer(c_int64_t), value :: dim
+    real(c_double), intent(in) :: cube(dim)
+    real(c_double), intent(inout) :: theta(dim)
+    type(mapper) :: carried
+
+    carried = transfer(bits, carried)
+    call carried%transform(int(dim), cube, theta)
+    reply = 0
+  end function map_cube
+
+  !> Appends the parameters of next, which stays as it is.
+  subroutine prior_join(self, next, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    type(exoflow_prior), intent(in) :: next
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_prior_join(self%handle, next%handle, made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine prior_join
+
+  subroutine prior_count(self, count, stat, errmsg)
+    class(exoflow_prior), intent(in) :: self
+    integer, intent(out) :: count
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: found
+
+    found = -1
+    call finish(exoflow_prior_count(self%handle, found), stat, errmsg)
+    count = int(found)
+  end subroutine prior_count
+
+  !> They are infinite where there is none, and for a transform.
+  subroutine prior_bounds(self, lower, upper, stat, errmsg)
+    class(exoflow_prior), intent(in) :: self
+    real(real64), intent(out) :: lower(:), upper(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: table(2, size(lower))
+    integer(int64) :: count
+    integer(c_int32_t) :: status
+
+    count = 0
+    status = exoflow_prior_count(self%handle, count)
+    call check_size(status, 'lower', size(lower), int(count))
+    call check_size(status, 'upper', size(upper), int(count))
+    if (status == EXOFLOW_OK) status = exoflow_prior_bounds(self%handle, table, 2 * count)
+    call finish(status, stat, errmsg)
+    if (status == EXOFLOW_OK) then
+      lower = table(1, :)
+      upper = table(2, :)
+    else
+      lower = not_a_number
+      upper = not_a_number
+    end if
+  end subroutine prior_bounds
+
+  subroutine prior_sample(self, seed, theta, stat, errmsg)
+    class(exoflow_prior), intent(in) :: self
+    integer, intent(in) :: seed
+    real(real64), intent(out) :: theta(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: count
+    integer(c_int32_t) :: status
+
+    count = 0
+    status = exoflow_prior_count(self%handle, count)
+    call check_size(status, 'theta', size(theta, 1), int(count))
+    if (status == EXOFLOW_OK) then
+      status = exoflow_prior_sample(self%handle, int(seed, int64), theta, size(theta, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) theta = not_a_number
+  end subroutine prior_sample
+
+  impure elemental subroutine prior_free(self)
+    class(exoflow_prior), intent(inout) :: self
+
+    call release(self, exoflow_prior_free)
+  end subroutine prior_free
+
+  impure elemental subroutine prior_assign(self, other)
+    class(exoflow_prior), intent(inout) :: self
+    type(exoflow_prior), intent(in) :: other
+
+    call share(self, other%handle, exoflow_prior_copy)
+  end subroutine prior_assign
+
   ! --- Observation --------------------------------------------------------------------------------
 
   !> A sigma of ieee_value(sigma, ieee_positive_inf) means that the value was not observed.
@@ -840,6 +1217,55 @@ contains
     ln_likelihood = batch(1)
   end subroutine observation_ln_likelihood_point
 
+  !> d ln L / d y of each prediction: the cotangent that gives the gradient of ln L.
+  subroutine observation_gradient(self, y, gradient, stat, errmsg)
+    class(exoflow_observation), intent(in) :: self
+    real(real64), intent(in) :: y(:, :)
+    real(real64), intent(out) :: gradient(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: count
+    integer(c_int32_t) :: status
+
+    count = 0
+    status = exoflow_observation_count(self%handle, count)
+    call check_size(status, 'y', size(y, 1), int(count))
+    call check_size(status, 'gradient', size(gradient, 1), int(count))
+    if (status == EXOFLOW_OK) then
+      status = exoflow_observation_ln_likelihood_gradient(self%handle, y, size(y, kind=int64), &
+          gradient, size(gradient, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) gradient = not_a_number
+  end subroutine observation_gradient
+
+  subroutine observation_gradient_point(self, y, gradient, stat, errmsg)
+    class(exoflow_observation), intent(in) :: self
+    real(real64), intent(in) :: y(:)
+    real(real64), intent(out) :: gradient(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: batch(:, :)
+
+    allocate(batch(size(gradient), 1))
+    call observation_gradient(self, reshape(y, [size(y), 1]), batch, stat, errmsg)
+    gradient = batch(:, 1)
+  end subroutine observation_gradient_point
+
+  !> Gives this observation a fitted factor on every error bar, log-uniform between these bounds.
+  subroutine observation_with_inflation(self, lower, upper, stat, errmsg)
+    class(exoflow_observation), intent(inout) :: self
+    real(real64), intent(in) :: lower, upper
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_observation_with_inflation(self%handle, lower, upper, made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine observation_with_inflation
+
   impure elemental subroutine observation_free(self)
     class(exoflow_observation), intent(inout) :: self
 
@@ -854,6 +1280,28 @@ contains
   end subroutine observation_assign
 
   ! --- Posterior ----------------------------------------------------------------------------------
+
+  subroutine posterior_load(self, path, stat, errmsg)
+    class(exoflow_posterior), intent(inout) :: self
+    character(*), intent(in) :: path
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_posterior_load(trim(path)//c_null_char, made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine posterior_load
+
+  subroutine posterior_save(self, path, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: path
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call finish(exoflow_posterior_save(self%handle, trim(path)//c_null_char), stat, errmsg)
+  end subroutine posterior_save
 
   !> The shape of samples is (columns, draws).
   subroutine posterior_shape(self, draws, columns, stat, errmsg)
@@ -1070,6 +1518,42 @@ contains
     call take(text, report)
     call finish(text%status, stat, errmsg)
   end subroutine posterior_report
+
+  !> This ln Z less that of other. verdict is EXOFLOW_TRUSTED, or the first that doubts either.
+  subroutine posterior_bayes_factor(self, other, ln_factor, error, verdict, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    type(exoflow_posterior), intent(in) :: other
+    real(real64), intent(out) :: ln_factor, error
+    integer, intent(out) :: verdict
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: code
+
+    ln_factor = not_a_number
+    error = not_a_number
+    code = -1
+    call finish(exoflow_posterior_bayes_factor(self%handle, other%handle, ln_factor, error, code), &
+        stat, errmsg)
+    verdict = code
+  end subroutine posterior_bayes_factor
+
+  !> The same in words, on Jeffreys' scale. prior_odds is 1 for no preference.
+  subroutine posterior_comparison(self, other, prior_odds, comparison, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    type(exoflow_posterior), intent(in) :: other
+    real(real64), intent(in) :: prior_odds
+    character(:), allocatable, intent(out) :: comparison
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(text_buffer) :: text
+
+    do while (wants_more(text))
+      text%status = exoflow_posterior_comparison(self%handle, other%handle, prior_odds, &
+          text%chars, text%room, text%length)
+    end do
+    call take(text, comparison)
+    call finish(text%status, stat, errmsg)
+  end subroutine posterior_comparison
 
   impure elemental subroutine posterior_free(self)
     class(exoflow_posterior), intent(inout) :: self
@@ -1382,6 +1866,483 @@ contains
     call share(self, other%handle, exoflow_flow_copy)
   end subroutine flow_assign
 
+  ! --- Retrieval: setting up, and what it reports -------------------------------------------------
+
+  subroutine retrieval_create(self, prior, observation, config, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    type(exoflow_prior), intent(in) :: prior
+    type(exoflow_observation), intent(in) :: observation
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made, options
+    integer(int64) :: count
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = handle_of_config(config, options)
+    ! To the C API a null observation means "the host tells ln L", so a freed one is refused first.
+    if (status == EXOFLOW_OK) status = exoflow_observation_count(observation%handle, count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_retrieval_new(prior%handle, observation%handle, options, made)
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine retrieval_create
+
+  subroutine retrieval_set_derived_count(self, count, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    integer, intent(in) :: count
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call finish(exoflow_retrieval_set_derived_count(self%handle, int(count, int64)), stat, errmsg)
+  end subroutine retrieval_set_derived_count
+
+  !> Names all of EXOFLOW_PARAMETERS, or declares and names all of EXOFLOW_DERIVED.
+  subroutine retrieval_set_names(self, group, names, units, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    integer(c_int32_t), intent(in) :: group
+    character(*), intent(in) :: names(:)
+    character(*), intent(in), optional :: units(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    character(:), allocatable :: unit
+    integer :: index
+    integer(c_int32_t) :: status
+
+    status = EXOFLOW_OK
+    if (present(units)) call check_size(status, 'units', size(units), size(names))
+    if (status == EXOFLOW_OK .and. group == EXOFLOW_DERIVED) then
+      status = exoflow_retrieval_set_derived_count(self%handle, size(names, kind=int64))
+    end if
+    call check_points(status, 'names', size(names), self%handle, group, exoflow_retrieval_count)
+    unit = ''
+    do index = 1, size(names)
+      if (status /= EXOFLOW_OK) exit
+      if (present(units)) unit = trim(units(index))
+      status = exoflow_retrieval_set_name(self%handle, group, index - 1_int64, &
+          trim(names(index))//c_null_char, unit//c_null_char)
+    end do
+    call finish(status, stat, errmsg)
+  end subroutine retrieval_set_names
+
+  !> The host can give the usual matrix k(ld, parameters), with k(i, j) = d y(i) / d theta(j).
+  subroutine retrieval_offer_jacobians(self, ld, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    integer, intent(in) :: ld
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call finish(exoflow_retrieval_offer_jacobians(self%handle, 1_int64, int(ld, int64)), stat, &
+        errmsg)
+  end subroutine retrieval_offer_jacobians
+
+  !> The host can give the gradient of ln L; see an observation's ln_likelihood_gradient.
+  subroutine retrieval_offer_gradients(self, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call finish(exoflow_retrieval_offer_gradients(self%handle), stat, errmsg)
+  end subroutine retrieval_offer_gradients
+
+  !> Raises the target or the budget. The next ask or run goes on, and repeats no evaluation.
+  subroutine retrieval_extend(self, target_ess, max_model_calls, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    integer, intent(in), optional :: target_ess, max_model_calls
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: limits(2)
+
+    limits = 0
+    if (present(target_ess)) limits(1) = target_ess
+    if (present(max_model_calls)) limits(2) = max_model_calls
+    call finish(exoflow_retrieval_extend(self%handle, limits(1), limits(2)), stat, errmsg)
+  end subroutine retrieval_extend
+
+  subroutine retrieval_count(self, group, count, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    integer(c_int32_t), intent(in) :: group
+    integer, intent(out) :: count
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: found
+
+    found = -1
+    call finish(exoflow_retrieval_count(self%handle, group, found), stat, errmsg)
+    count = int(found)
+  end subroutine retrieval_count
+
+  !> The answered calls of EXOFLOW_VALUES, EXOFLOW_GRADIENTS or EXOFLOW_JACOBIANS.
+  subroutine retrieval_calls(self, kind, calls, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    integer(c_int32_t), intent(in) :: kind
+    integer(int64), intent(out) :: calls
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    calls = -1
+    call finish(exoflow_retrieval_calls(self%handle, kind, calls), stat, errmsg)
+  end subroutine retrieval_calls
+
+  subroutine retrieval_rejected(self, calls, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    integer(int64), intent(out) :: calls
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    calls = -1
+    call finish(exoflow_retrieval_rejected(self%handle, calls), stat, errmsg)
+  end subroutine retrieval_rejected
+
+  subroutine retrieval_stage(self, stage, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    character(:), allocatable, intent(out) :: stage
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(text_buffer) :: text
+
+    do while (wants_more(text))
+      text%status = exoflow_retrieval_stage(self%handle, text%chars, text%room, text%length)
+    end do
+    call take(text, stage)
+    call finish(text%status, stat, errmsg)
+  end subroutine retrieval_stage
+
+  !> Where the run stands after its last whole batch.
+  subroutine retrieval_progress(self, calls, ess, chi_squared, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    integer(int64), intent(out) :: calls
+    real(real64), intent(out) :: ess, chi_squared
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    calls = -1
+    ess = not_a_number
+    chi_squared = not_a_number
+    call finish(exoflow_retrieval_progress(self%handle, calls, ess, chi_squared), stat, errmsg)
+  end subroutine retrieval_progress
+
+  !> The result so far.
+  subroutine retrieval_posterior(self, posterior, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    type(exoflow_posterior), intent(inout) :: posterior
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_retrieval_posterior(self%handle, made)
+    call adopt(posterior, made, status, stat, errmsg)
+  end subroutine retrieval_posterior
+
+  impure elemental subroutine retrieval_free(self)
+    class(exoflow_retrieval), intent(inout) :: self
+
+    call release(self, exoflow_retrieval_free)
+  end subroutine retrieval_free
+
+  !> There is no copy to give, and a shared handle would be freed twice. So self is left empty.
+  impure elemental subroutine retrieval_assign(self, other)
+    class(exoflow_retrieval), intent(inout) :: self
+    type(exoflow_retrieval), intent(in) :: other
+
+    if (.not. c_associated(self%handle, other%handle)) call self%free()
+  end subroutine retrieval_assign
+
+  ! --- Retrieval: ask and tell --------------------------------------------------------------------
+
+  !> What the batch in flight wants, and how many of its points have yet to be handed out.
+  subroutine retrieval_batch(self, kind, waiting, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    integer, intent(out) :: kind, waiting
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: code
+    integer(int64) :: found
+
+    code = -1
+    found = -1
+    call finish(exoflow_retrieval_batch(self%handle, code, found), stat, errmsg)
+    kind = code
+    waiting = int(found)
+  end subroutine retrieval_batch
+
+  !> Fills the first count columns of theta. count is 0 only once the run has finished or spent its
+  !> budget: with EXOFLOW_PENDING, as with a failure, it is -1.
+  subroutine retrieval_ask(self, theta, count, ids, kind, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    real(real64), intent(out) :: theta(:, :)
+    integer, intent(out) :: count
+    integer(int64), intent(out), optional :: ids(:)
+    integer, intent(out), optional :: kind
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64), allocatable :: numbers(:)
+    integer(int64) :: waiting, given
+    integer(c_int32_t) :: status, code
+
+    allocate(numbers(size(theta, 2)), source=-1_int64)
+    theta = not_a_number
+    status = EXOFLOW_OK
+    call check_points(status, 'theta', size(theta, 1), self%handle, EXOFLOW_PARAMETERS, &
+        exoflow_retrieval_count)
+    if (present(ids)) call check_size(status, 'ids', size(ids), size(numbers))
+    if (status == EXOFLOW_OK) status = exoflow_retrieval_batch(self%handle, code, waiting)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_retrieval_ask_points(self%handle, theta, size(theta, kind=int64), numbers, &
+          size(numbers, kind=int64), given)
+    end if
+    call finish(status, stat, errmsg)
+    count = -1
+    if (present(ids)) ids = -1
+    if (present(kind)) kind = -1
+    if (status /= EXOFLOW_OK) return
+    count = int(given)
+    if (present(ids)) ids = numbers
+    if (present(kind)) kind = code
+  end subroutine retrieval_ask
+
+  !> Answers the points ids, or else the oldest that are owed. A NaN in y rejects its point. Of
+  !> gradients(parameters, n) and jacobians(ld, parameters or more, n), only the one wanted is read.
+  subroutine retrieval_tell(self, y, ids, derived, gradients, jacobians, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    real(real64), intent(in) :: y(:, :)
+    integer(int64), intent(in), optional :: ids(:)
+    real(real64), intent(in), optional :: derived(:, :), gradients(:, :), jacobians(:, :, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(host) :: sizes
+    integer(int64), allocatable :: numbers(:)
+    real(real64), allocatable :: extras(:), slopes(:)
+    integer :: kind, waiting
+    integer(c_int32_t) :: status
+
+    allocate(numbers(0), extras(0), slopes(0))
+    status = measure(self, sizes)
+    call check_size(status, 'y', size(y, 1), sizes%observables)
+    if (present(ids)) numbers = ids
+    if (present(derived)) then
+      call check_size(status, 'derived', size(derived, 1), sizes%derived)
+      extras = reshape(derived, [size(derived, kind=int64)])
+    end if
+    kind = EXOFLOW_VALUES
+    if (status == EXOFLOW_OK .and. (present(gradients) .or. present(jacobians))) then
+      call self%batch(kind, waiting)
+    end if
+    if (present(gradients) .and. kind == EXOFLOW_GRADIENTS) then
+      call check_size(status, 'gradients', size(gradients, 1), sizes%parameters)
+      slopes = reshape(gradients, [size(gradients, kind=int64)])
+    else if (present(jacobians) .and. kind == EXOFLOW_JACOBIANS) then
+      call check_size(status, 'jacobians', size(jacobians, 1), sizes%ld)
+      call check_size(status, 'jacobians(1, 1, :)', size(jacobians, 3), size(y, 2))
+      associate (used => jacobians(:, :min(size(jacobians, 2), sizes%parameters), :))
+        slopes = reshape(used, [size(used, kind=int64)])
+      end associate
+    end if
+    if (status == EXOFLOW_OK) then
+      status = exoflow_retrieval_tell_points(self%handle, numbers, size(numbers, kind=int64), y, &
+          size(y, kind=int64), extras, size(extras, kind=int64), slopes, size(slopes, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+  end subroutine retrieval_tell
+
+  !> Takes back every point that is owed, to hand it out again.
+  subroutine retrieval_recall(self, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call finish(exoflow_retrieval_recall(self%handle), stat, errmsg)
+  end subroutine retrieval_recall
+
+  !> The points that earlier processes took and never answered, and how many ended on each.
+  subroutine retrieval_interruptions(self, theta, ids, times, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    real(real64), allocatable, intent(out) :: theta(:, :)
+    integer(int64), allocatable, intent(out) :: ids(:)
+    integer, allocatable, intent(out) :: times(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: dim, count, index, ended
+    integer(c_int32_t) :: status
+
+    dim = 0
+    count = 0
+    ended = 0
+    status = exoflow_retrieval_count(self%handle, EXOFLOW_PARAMETERS, dim)
+    if (status == EXOFLOW_OK) status = exoflow_retrieval_interruptions(self%handle, count)
+    allocate(theta(dim, count), ids(count), times(count))
+    do index = 1, count
+      if (status /= EXOFLOW_OK) exit
+      status = exoflow_retrieval_interruption(self%handle, index - 1, theta(:, index), dim, &
+          ids(index), ended)
+      times(index) = int(ended)
+    end do
+    call finish(status, stat, errmsg)
+  end subroutine retrieval_interruptions
+
+  !> Rejects an unanswered point without a call of the model.
+  subroutine retrieval_skip(self, id, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    integer(int64), intent(in) :: id
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call finish(exoflow_retrieval_skip(self%handle, id), stat, errmsg)
+  end subroutine retrieval_skip
+
+  ! --- Retrieval: runs that call a model ----------------------------------------------------------
+
+  subroutine retrieval_run(self, model, progress, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    type(exoflow_model), intent(in) :: model
+    procedure(exoflow_watcher), optional :: progress
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(host), target :: carried
+
+    if (present(progress)) carried%watcher => progress
+    call finish(exoflow_retrieval_run_with_progress(self%handle, model%handle, c_funloc(watch), &
+        c_loc(carried)), stat, errmsg)
+  end subroutine retrieval_run
+
+  !> Calls model on this thread, one point at a time; or if reentrant, from the config's threads.
+  subroutine retrieval_run_callback(self, model, progress, reentrant, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    procedure(exoflow_host_model) :: model
+    procedure(exoflow_watcher), optional :: progress
+    logical, intent(in), optional :: reentrant
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(host) :: carried
+
+    carried%model => model
+    if (present(progress)) carried%watcher => progress
+    call finish(drive(self, carried, reentrant), stat, errmsg)
+  end subroutine retrieval_run_callback
+
+  !> Gives each parameter's relative error against finite differences, at a point of the prior's
+  !> unit cube. One above 2 % is EXOFLOW_NUMERICAL_ERROR, and errors is then still filled.
+  subroutine retrieval_check_derivatives(self, model, errors, cube, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    procedure(exoflow_host_model) :: model
+    real(real64), intent(out) :: errors(:)
+    real(real64), intent(in), optional :: cube(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(host) :: carried
+
+    carried%model => model
+    call finish(compare(self, carried, errors, cube), stat, errmsg)
+  end subroutine retrieval_check_derivatives
+
+  integer(c_int32_t) function measure(retrieval, sizes) result(status)
+    class(exoflow_retrieval), intent(in) :: retrieval
+    type(host), intent(inout) :: sizes
+    integer(int64) :: jacobian_len
+
+    jacobian_len = 0
+    status = exoflow_retrieval_slopes_len(retrieval%handle, EXOFLOW_JACOBIANS, jacobian_len)
+    if (status /= EXOFLOW_OK) return
+    call retrieval%count(EXOFLOW_PARAMETERS, sizes%parameters)
+    call retrieval%count(EXOFLOW_OBSERVABLES, sizes%observables)
+    call retrieval%count(EXOFLOW_DERIVED, sizes%derived)
+    sizes%ld = int(jacobian_len / sizes%parameters)
+  end function measure
+
+  integer(c_int32_t) function drive(retrieval, carried, reentrant) result(status)
+    class(exoflow_retrieval), intent(inout) :: retrieval
+    type(host), intent(inout), target :: carried
+    logical, intent(in), optional :: reentrant
+    logical :: is_reentrant
+
+    is_reentrant = .false.
+    if (present(reentrant)) is_reentrant = reentrant
+    status = measure(retrieval, carried)
+    if (status /= EXOFLOW_OK) return
+    if (is_reentrant) then
+      status = exoflow_retrieval_run_reentrant(retrieval%handle, c_funloc(serve), c_funloc(watch), &
+          c_loc(carried))
+    else
+      status = exoflow_retrieval_run_callback(retrieval%handle, c_funloc(serve), c_funloc(watch), &
+          c_loc(carried))
+    end if
+  end function drive
+
+  integer(c_int32_t) function compare(retrieval, carried, errors, cube) result(status)
+    class(exoflow_retrieval), intent(in) :: retrieval
+    type(host), intent(inout), target :: carried
+    real(real64), intent(out) :: errors(:)
+    real(real64), intent(in), optional :: cube(:)
+    real(real64), allocatable :: point(:)
+
+    errors = not_a_number
+    allocate(point(0))
+    if (present(cube)) point = cube
+    status = measure(retrieval, carried)
+    if (status /= EXOFLOW_OK) return
+    status = exoflow_retrieval_check_derivatives(retrieval%handle, c_funloc(serve), &
+        c_loc(carried), point, size(point, kind=int64), errors, size(errors, kind=int64))
+  end function compare
+
+  !> Recursive, so that each thread has its own variables.
+  recursive integer(c_int32_t) function serve(user_data, kind, theta, y, derived, slopes) &
+      result(answer) bind(c, name='')
+    type(c_ptr), value :: user_data
+    integer(c_int32_t), value :: kind
+    real(c_double), intent(in) :: theta(*)
+    real(c_double), intent(inout) :: y(*), derived(*), slopes(*)
+    type(host), pointer :: carried
+    real(real64), allocatable :: slopes_64(:)
+    real(real32), allocatable :: y_32(:), derived_32(:), slopes_32(:)
+    integer :: ld, room, wanted, reply
+
+    call c_f_pointer(user_data, carried)
+    ! A legacy model may fill its derivatives at every call, so there is always room for them.
+    room = max(carried%ld, 1) * carried%parameters
+    ld = merge(carried%ld, carried%parameters, carried%ld > 0 .and. kind /= EXOFLOW_GRADIENTS)
+    wanted = merge(carried%parameters, room, kind == EXOFLOW_GRADIENTS)
+    if (kind == EXOFLOW_VALUES) wanted = 0
+    reply = EXOFLOW_FINE
+    if (associated(carried%model)) then
+      allocate(slopes_64(room), source=0.0_real64)
+      call carried%model(int(kind), theta(:carried%parameters), y(:carried%observables), &
+          derived(:carried%derived), slopes_64, ld, reply)
+      slopes(:wanted) = slopes_64(:wanted)
+    else
+      allocate(y_32(carried%observables), source=narrowed(not_a_number))
+      allocate(derived_32(carried%derived), source=narrowed(not_a_number))
+      allocate(slopes_32(room), source=0.0_real32)
+      call carried%model_32(int(kind), narrowed(theta(:carried%parameters)), y_32, derived_32, &
+          slopes_32, ld, reply)
+      y(:size(y_32)) = y_32
+      derived(:size(derived_32)) = derived_32
+      slopes(:wanted) = slopes_32(:wanted)
+    end if
+    answer = int(reply, c_int32_t)
+  end function serve
+
+  integer(c_int32_t) function watch(user_data, stage, calls, ess, chi_squared) result(reply) &
+      bind(c, name='')
+    type(c_ptr), value :: user_data
+    character(kind=c_char), intent(in) :: stage(*)
+    integer(c_int64_t), value :: calls
+    real(c_double), value :: ess, chi_squared
+    type(host), pointer :: carried
+    character(:), allocatable :: words
+
+    reply = 0
+    call c_f_pointer(user_data, carried)
+    if (.not. associated(carried%watcher)) return
+    words = ''
+    do while (stage(len(words) + 1) /= c_null_char)
+      words = words//stage(len(words) + 1)
+    end do
+    if (.not. carried%watcher(words, int(calls), ess, chi_squared)) reply = 1
+  end function watch
+
   ! --- The same in single precision ---------------------------------------------------------------
 
   !> Saturates where a plain conversion would overflow, and so trap. It compares bits, since
@@ -1400,6 +2361,18 @@ contains
     end if
     narrowed = real(transfer(bits, value), real32)
   end function narrowed
+
+  !> For an array that is partly unset: converting a signalling NaN would trap.
+  elemental real(real64) function widened(value)
+    real(real32), intent(in) :: value
+    integer(int32), parameter :: infinity = int(z'7F800000', int32)
+    integer, parameter :: quiet_bit = 22
+    integer(int32) :: bits
+
+    bits = transfer(value, bits)
+    if (iand(bits, huge(bits)) > infinity) bits = ibset(bits, quiet_bit)
+    widened = transfer(bits, value)
+  end function widened
 
   subroutine model_bins_32(self, wavelengths_um, full_widths_um, stat, errmsg)
     class(exoflow_model), intent(in) :: self
@@ -1544,6 +2517,108 @@ contains
     theta = narrowed(theta_64)
   end subroutine model_sample_prior_32
 
+  subroutine prior_uniform_32(self, lower, upper, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    real(real32), intent(in) :: lower(:), upper(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call prior_uniform(self, real(lower, real64), real(upper, real64), stat, errmsg)
+  end subroutine prior_uniform_32
+
+  subroutine prior_log_uniform_32(self, lower, upper, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    real(real32), intent(in) :: lower(:), upper(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call prior_log_uniform(self, real(lower, real64), real(upper, real64), stat, errmsg)
+  end subroutine prior_log_uniform_32
+
+  subroutine prior_gaussian_32(self, mean, sd, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    real(real32), intent(in) :: mean(:), sd(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call prior_gaussian(self, real(mean, real64), real(sd, real64), stat, errmsg)
+  end subroutine prior_gaussian_32
+
+  subroutine prior_truncated_32(self, mean, sd, lower, upper, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    real(real32), intent(in) :: mean(:), sd(:), lower(:), upper(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call prior_truncated(self, real(mean, real64), real(sd, real64), real(lower, real64), &
+        real(upper, real64), stat, errmsg)
+  end subroutine prior_truncated_32
+
+  subroutine prior_correlated_32(self, mean, covariance, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    real(real32), intent(in) :: mean(:), covariance(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call prior_correlated(self, real(mean, real64), real(covariance, real64), stat, errmsg)
+  end subroutine prior_correlated_32
+
+  subroutine prior_from_transform_32(self, transform, dim, stat, errmsg)
+    class(exoflow_prior), intent(inout) :: self
+    procedure(exoflow_transform_32) :: transform
+    integer, intent(in) :: dim
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(mapper_32) :: carried
+
+    carried%transform => transform
+    call prior_of_mapper(self, c_funloc(map_cube_32), transfer(carried, [c_null_ptr]), dim, stat, &
+        errmsg)
+  end subroutine prior_from_transform_32
+
+  recursive integer(c_int32_t) function map_cube_32(bits, cube, dim, theta) result(reply) &
+      bind(c, name='')
+    type(c_ptr), value :: bits
+    integer(c_int64_t), value :: dim
+    real(c_double), intent(in) :: cube(dim)
+    real(c_double), intent(inout) :: theta(dim)
+    type(mapper_32) :: carried
+    ! Rounding must not put a point on a face, where a transform may be infinite.
+    real(real64), parameter :: least = tiny(1.0_real32), most = nearest(1.0_real32, -1.0_real32)
+    real(real32) :: theta_32(dim)
+
+    carried = transfer(bits, carried)
+    theta_32 = narrowed(theta)
+    call carried%transform(int(dim), narrowed(min(max(cube, least), most)), theta_32)
+    theta = theta_32
+    reply = 0
+  end function map_cube_32
+
+  subroutine prior_bounds_32(self, lower, upper, stat, errmsg)
+    class(exoflow_prior), intent(in) :: self
+    real(real32), intent(out) :: lower(:), upper(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: lower_64(size(lower)), upper_64(size(upper))
+
+    call prior_bounds(self, lower_64, upper_64, stat, errmsg)
+    lower = narrowed(lower_64)
+    upper = narrowed(upper_64)
+  end subroutine prior_bounds_32
+
+  subroutine prior_sample_32(self, seed, theta, stat, errmsg)
+    class(exoflow_prior), intent(in) :: self
+    integer, intent(in) :: seed
+    real(real32), intent(out) :: theta(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: theta_64(:, :)
+
+    allocate(theta_64(size(theta, 1), size(theta, 2, int64)))
+    call prior_sample(self, seed, theta_64, stat, errmsg)
+    theta = narrowed(theta_64)
+  end subroutine prior_sample_32
+
   subroutine observation_independent_32(self, y, sigma, stat, errmsg)
     class(exoflow_observation), intent(inout) :: self
     real(real32), intent(in) :: y(:), sigma(:)
@@ -1610,6 +2685,41 @@ contains
     call observation_ln_likelihood_point(self, real(y, real64), ln_likelihood_64, stat, errmsg)
     ln_likelihood = narrowed(ln_likelihood_64)
   end subroutine observation_ln_likelihood_point_32
+
+  subroutine observation_gradient_32(self, y, gradient, stat, errmsg)
+    class(exoflow_observation), intent(in) :: self
+    real(real32), intent(in) :: y(:, :)
+    real(real32), intent(out) :: gradient(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: gradient_64(:, :)
+
+    allocate(gradient_64(size(gradient, 1), size(gradient, 2, int64)))
+    call observation_gradient(self, real(y, real64), gradient_64, stat, errmsg)
+    gradient = narrowed(gradient_64)
+  end subroutine observation_gradient_32
+
+  subroutine observation_gradient_point_32(self, y, gradient, stat, errmsg)
+    class(exoflow_observation), intent(in) :: self
+    real(real32), intent(in) :: y(:)
+    real(real32), intent(out) :: gradient(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: gradient_64(:)
+
+    allocate(gradient_64(size(gradient)))
+    call observation_gradient_point(self, real(y, real64), gradient_64, stat, errmsg)
+    gradient = narrowed(gradient_64)
+  end subroutine observation_gradient_point_32
+
+  subroutine observation_with_inflation_32(self, lower, upper, stat, errmsg)
+    class(exoflow_observation), intent(inout) :: self
+    real(real32), intent(in) :: lower, upper
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call observation_with_inflation(self, real(lower, real64), real(upper, real64), stat, errmsg)
+  end subroutine observation_with_inflation_32
 
   subroutine posterior_quantiles_32(self, name, levels, values, stat, errmsg)
     class(exoflow_posterior), intent(in) :: self
@@ -1704,6 +2814,31 @@ contains
     ess = narrowed(ess_64)
   end subroutine posterior_ess_32
 
+  subroutine posterior_bayes_factor_32(self, other, ln_factor, error, verdict, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    type(exoflow_posterior), intent(in) :: other
+    real(real32), intent(out) :: ln_factor, error
+    integer, intent(out) :: verdict
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: ln_factor_64, error_64
+
+    call posterior_bayes_factor(self, other, ln_factor_64, error_64, verdict, stat, errmsg)
+    ln_factor = narrowed(ln_factor_64)
+    error = narrowed(error_64)
+  end subroutine posterior_bayes_factor_32
+
+  subroutine posterior_comparison_32(self, other, prior_odds, comparison, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    type(exoflow_posterior), intent(in) :: other
+    real(real32), intent(in) :: prior_odds
+    character(:), allocatable, intent(out) :: comparison
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call posterior_comparison(self, other, real(prior_odds, real64), comparison, stat, errmsg)
+  end subroutine posterior_comparison_32
+
   subroutine flow_train_32(self, theta, y, config, progress, stat, errmsg)
     class(exoflow_flow), intent(inout) :: self
     real(real32), intent(in) :: theta(:, :), y(:, :)
@@ -1796,5 +2931,101 @@ contains
     theta = narrowed(theta_64)
     ln_det = narrowed(ln_det_64)
   end subroutine flow_inverse_32
+
+  subroutine retrieval_run_callback_32(self, model, progress, reentrant, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    procedure(exoflow_host_model_32) :: model
+    procedure(exoflow_watcher), optional :: progress
+    logical, intent(in), optional :: reentrant
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(host) :: carried
+
+    carried%model_32 => model
+    if (present(progress)) carried%watcher => progress
+    call finish(drive(self, carried, reentrant), stat, errmsg)
+  end subroutine retrieval_run_callback_32
+
+  subroutine retrieval_check_derivatives_32(self, model, errors, cube, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    procedure(exoflow_host_model_32) :: model
+    real(real32), intent(out) :: errors(:)
+    real(real32), intent(in), optional :: cube(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(host) :: carried
+    real(real64) :: errors_64(size(errors))
+    real(real64), allocatable :: cube_64(:)
+
+    carried%model_32 => model
+    if (present(cube)) allocate(cube_64(size(cube)), source=real(cube, real64))
+    call finish(compare(self, carried, errors_64, cube_64), stat, errmsg)
+    errors = narrowed(errors_64)
+  end subroutine retrieval_check_derivatives_32
+
+  subroutine retrieval_progress_32(self, calls, ess, chi_squared, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    integer(int64), intent(out) :: calls
+    real(real32), intent(out) :: ess, chi_squared
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: ess_64, chi_squared_64
+
+    call retrieval_progress(self, calls, ess_64, chi_squared_64, stat, errmsg)
+    ess = narrowed(ess_64)
+    chi_squared = narrowed(chi_squared_64)
+  end subroutine retrieval_progress_32
+
+  subroutine retrieval_ask_32(self, theta, count, ids, kind, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    real(real32), intent(out) :: theta(:, :)
+    integer, intent(out) :: count
+    integer(int64), intent(out), optional :: ids(:)
+    integer, intent(out), optional :: kind
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: theta_64(:, :)
+
+    allocate(theta_64(size(theta, 1), size(theta, 2, int64)))
+    call retrieval_ask(self, theta_64, count, ids, kind, stat, errmsg)
+    theta = narrowed(theta_64)
+  end subroutine retrieval_ask_32
+
+  subroutine retrieval_tell_32(self, y, ids, derived, gradients, jacobians, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    real(real32), intent(in) :: y(:, :)
+    integer(int64), intent(in), optional :: ids(:)
+    real(real32), intent(in), optional :: derived(:, :), gradients(:, :), jacobians(:, :, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: derived_64(:, :), gradients_64(:, :), jacobians_64(:, :, :)
+
+    if (present(derived)) then
+      allocate(derived_64(size(derived, 1), size(derived, 2)))
+      derived_64(:, :) = widened(derived)
+    end if
+    if (present(gradients)) then
+      allocate(gradients_64(size(gradients, 1), size(gradients, 2)))
+      gradients_64(:, :) = widened(gradients)
+    end if
+    if (present(jacobians)) then
+      allocate(jacobians_64(size(jacobians, 1), size(jacobians, 2), size(jacobians, 3)))
+      jacobians_64(:, :, :) = widened(jacobians)
+    end if
+    call retrieval_tell(self, widened(y), ids, derived_64, gradients_64, jacobians_64, stat, errmsg)
+  end subroutine retrieval_tell_32
+
+  subroutine retrieval_interruptions_32(self, theta, ids, times, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    real(real32), allocatable, intent(out) :: theta(:, :)
+    integer(int64), allocatable, intent(out) :: ids(:)
+    integer, allocatable, intent(out) :: times(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: theta_64(:, :)
+
+    call retrieval_interruptions(self, theta_64, ids, times, stat, errmsg)
+    theta = narrowed(theta_64)
+  end subroutine retrieval_interruptions_32
 
 end module exoflow
