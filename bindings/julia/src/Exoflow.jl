@@ -8,19 +8,27 @@ module Exoflow
 
 using Serialization: AbstractSerializer, Serialization
 
-export Config, ExoflowError, Flow, Model, Observation, Posterior
+export Config, ExoflowError, Flow, Model, Observation, Posterior, Prior, Retrieval
 export builtin_flow, elbo, ess, evaluate, evaluate_derived, evidence, explanation, ln_density,
     ln_likelihood, moments, posterior, quantiles, rejection, resample, sample_prior, samples,
     update!, verdict
+export gaussian_prior, log_uniform_prior, uniform_prior
+export bayes_factor, comparison, ln_likelihood_gradient, with_inflation
+export ask!, check_derivatives, extend!, interruptions, recall!, run!, skip!, tell!
 
 include("library.jl")
 
 include("calls.jl")
+include("callbacks.jl")
 include("config.jl")
 include("model.jl")
 include("observation.jl")
+include("prior.jl")
 include("posterior.jl")
 include("flow.jl")
 include("training.jl")
+include("retrieval.jl")
+include("ask_tell.jl")
+include("runs.jl")
 
 end

@@ -19,12 +19,17 @@ function version()
     return VersionNumber(major, divrem(rest, 1000)...)
 end
 
+function last_error()
+    buffer = Vector{UInt8}(undef, C.exoflow_last_error(C_NULL, 0) + 1)
+    C.exoflow_last_error(buffer, length(buffer))
+    return String(buffer[1:(end - 1)])
+end
+
 # The message belongs to the thread, so nothing may yield between a call and its check.
 function check(status::Int32)
     status == C.EXOFLOW_OK && return nothing
-    buffer = Vector{UInt8}(undef, C.exoflow_last_error(C_NULL, 0) + 1)
-    C.exoflow_last_error(buffer, length(buffer))
-    throw(ExoflowError(status, String(buffer[1:(end - 1)])))
+    throw_held()
+    throw(ExoflowError(status, last_error()))
 end
 
 "An object of the library. Its pointer is null once it has been finalised."
@@ -88,6 +93,9 @@ function points(name::String, values::Points, width::Integer)
     check(C.exoflow_check_extent(name, size(values, 1), width))
     return dense(values)
 end
+
+"A number, tuple or array as a vector, once it is known to have `count` values."
+flat(name::String, values, count::Integer) = points(name, vec(collect(Float64, values)), count)
 
 "The shape of a result with `width` values for each point of `input`."
 shape_like(input::Points, width::Integer) = (width, size(input)[2:end]...)

@@ -66,3 +66,25 @@ function ln_likelihood(observation::Observation, y::Points)
     values = output_array((size(y, 2),), C.exoflow_observation_ln_likelihood, arguments...)
     return per_point(y, values)
 end
+
+"""
+    ln_likelihood_gradient(observation, y)
+
+d ln L / d y, in the shape of `y`. As the cotangent of a vector-Jacobian product, it gives the
+gradient of ln L by the parameters.
+"""
+function ln_likelihood_gradient(observation::Observation, y::Points)
+    input = points("y", y, width(observation))
+    arguments = (observation, input, length(input))
+    return output_array(size(y), C.exoflow_observation_ln_likelihood_gradient, arguments...)
+end
+
+"""
+    with_inflation(observation, lower, upper)
+
+The same observation with an unknown factor on all of its error bars, log-uniform between these
+bounds. A retrieval's posterior has it as `error_inflation`.
+"""
+function with_inflation(observation::Observation, lower::Real, upper::Real)
+    return make(Observation, C.exoflow_observation_with_inflation, observation, lower, upper)
+end

@@ -1,10 +1,23 @@
 """
-Weighted draws, with the evidence and a verdict; [`posterior`](@ref) makes one. It displays as a
-table of quantiles. `size` gives its columns and its draws.
+    Posterior(path)
+
+Weighted draws, with the evidence and a verdict, from [`posterior`](@ref) or from a file that
+[`Exoflow.save`](@ref) wrote. It displays as a table of quantiles. `size` gives its columns and its
+draws.
 """
 mutable struct Posterior <: Handle{C.exoflow_posterior}
     pointer::Ptr{C.exoflow_posterior}
+    Posterior(pointer::Ptr{C.exoflow_posterior}) = new(pointer)
 end
+
+Posterior(path::AbstractString) = make(Posterior, C.exoflow_posterior_load, path)
+
+"""
+    Exoflow.save(result, path)
+
+Write all of a posterior. A file at `path` is replaced whole, or not at all.
+"""
+save(result::Posterior, path::AbstractString) = check(C.exoflow_posterior_save(result, path))
 
 Base.copy(result::Posterior) = make(Posterior, C.exoflow_posterior_copy, result)
 free(pointer::Ptr{C.exoflow_posterior}) = C.exoflow_posterior_free(pointer)
@@ -122,9 +135,31 @@ const VERDICTS = Dict(
 `:trusted`, or a reason for doubt: `:unverified`, `:not_converged`, `:misfit`, `:out_of_range` or
 `:incomplete`. A reason that only a later library knows is `:doubtful`.
 """
-function verdict(result::Posterior)
-    return get(VERDICTS, output(Int32, C.exoflow_posterior_verdict, result), :doubtful)
-end
+verdict(result::Posterior) = verdict_named(output(Int32, C.exoflow_posterior_verdict, result))
+
+verdict_named(code::Int32) = get(VERDICTS, code, :doubtful)
 
 "The verdict in words, with its reason and any remedy."
 explanation(result::Posterior) = output_text(C.exoflow_posterior_explanation, result)
+
+"""
+    bayes_factor(result, other) -> (; ln_factor, error, verdict)
+
+The ln Z of `result` less that of `other`, with its standard error. `verdict` is `:trusted`, or the
+first that doubts either ln Z.
+"""
+function bayes_factor(result::Posterior, other::Posterior)
+    ln_factor, error = Ref{Float64}(), Ref{Float64}()
+    code = output(Int32, C.exoflow_posterior_bayes_factor, result, other, ln_factor, error)
+    return (ln_factor = ln_factor[], error = error[], verdict = verdict_named(code))
+end
+
+"""
+    comparison(result, other; prior_odds = 1)
+
+The [`bayes_factor`](@ref) in words, on Jeffreys' scale. `prior_odds` is how much likelier the model
+of `result` was beforehand.
+"""
+function comparison(result::Posterior, other::Posterior; prior_odds::Real = 1)
+    return output_text(C.exoflow_posterior_comparison, result, other, prior_odds)
+end

@@ -24,28 +24,12 @@ function train(model::Model; config::OptionalConfig = nothing, progress = nothin
     return trained(progress, C.exoflow_flow_train_on_model, model, optional(config))
 end
 
-# Reaches the callback as its user data, since a closure cannot be a C function everywhere.
-mutable struct Reporter
-    progress::Any
-    failure::Any
-end
-
-function report(user_data::Ptr{Cvoid}, epoch::Int64, training::Float64, validation::Float64)::Int32
-    reporter = unsafe_pointer_to_objref(user_data)::Reporter
-    try
-        return reporter.progress(epoch, training, validation) === false
-    catch failure
-        reporter.failure = failure
-        return true
-    end
+function report(user_data::Ptr{Cvoid}, epoch::Int64, training::Float64, validation::Float64)
+    return shielded(progress -> progress(epoch, training, validation) === false, user_data)
 end
 
 function trained(progress, call, arguments...)
-    reporter = Reporter(progress, nothing)
-    callback = isnothing(progress) ? C_NULL : C.@exoflow_epoch_callback(report)
-    flow = GC.@preserve reporter begin
-        make(Flow, call, arguments..., callback, pointer_from_objref(reporter))
+    return with_callback(C.@exoflow_epoch_callback(report), progress) do callback, user_data
+        make(Flow, call, arguments..., callback, user_data)
     end
-    isnothing(reporter.failure) || throw(reporter.failure)
-    return flow
 end

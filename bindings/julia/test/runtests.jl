@@ -7,6 +7,11 @@ model = Model("model.kind = 'interior'")
 flow = builtin_flow("interior")
 planet = Observation([5.29, 1.82, 1.82, 2.51], [0.765, 0.10, 0.43, 0.74])
 
+function of_identity(prior = uniform_prior(0, 4); declared...)
+    config = Config("retrieval.target_ess = 200")
+    return Retrieval(prior, Observation([2], [0.1]); config, declared...)
+end
+
 @testset "Exoflow" begin
     @test Exoflow.version() == pkgversion(Exoflow)
 
@@ -96,6 +101,55 @@ planet = Observation([5.29, 1.82, 1.82, 2.51], [0.765, 0.10, 0.43, 0.74])
     @testset "an exception in a callback is thrown again" begin
         config = Config("network.blocks = 1\ntraining.simulations = 100")
         @test_throws DomainError Exoflow.train(model; config, progress = (_...) -> sqrt(-1))
+    end
+
+    @testset "a run goes on after its callbacks throw" begin
+        ln_z = evidence(posterior(run!(identity, of_identity()))).value
+        @test ln_z ≈ log(0.25) atol = 0.2
+
+        broken, calls = of_identity(), 0
+        @test_throws DomainError run!(theta -> (calls += 1) > 30 ? sqrt(-1) : theta, broken)
+        @test_throws DomainError run!(identity, broken; progress = _ -> sqrt(-1))
+        @test_throws "y has 2 values" run!(theta -> [theta; theta], broken)
+        @test evidence(posterior(run!(identity, broken))).value == ln_z
+        @test isnothing(ask!(broken))
+
+        sloped = of_identity(jacobians = true)
+        @test_throws DomainError check_derivatives((_...) -> sqrt(-1), sloped)
+        built_in = Retrieval(Prior(model), planet)
+        @test_throws DomainError run!(built_in, model; progress = _ -> (yield(); sqrt(-1)))
+        @test_throws "id is -1" skip!(built_in, -1)
+    end
+
+    @testset "a transform lives as long as its users, and may throw" begin
+        function made(sign)
+            own = Prior(cube -> sqrt(sign[] * cube[1]), 1)
+            return of_identity(copy([uniform_prior(0, 1); own])), WeakRef(own.transforms[1])
+        end
+        sign = Ref(-1)
+        retrieval, transform = made(sign)
+        GC.gc()
+        @test !isnothing(transform.value)
+        @test_throws DomainError ask!(retrieval)
+        sign[] = 1
+        @test all(>(0), ask!(retrieval).theta)
+        @test_throws "it must have 2" sample_prior(Prior(sum, 2), 1; seed = 1)
+        @test Exoflow.bounds(gaussian_prior(0, 1; lower = 0)) == (lower = [0], upper = [Inf])
+    end
+
+    @testset "ask and tell" begin
+        retrieval = of_identity(uniform_prior([0, 0], [4, 4]); jacobians = true)
+        points = ask!(retrieval)
+        count = length(points.ids)
+        @test points.kind == :jacobians
+        @test_throws "are owed" ask!(retrieval)
+        y = points.theta[1:1, :]
+        @test_throws "it must have 1" tell!(retrieval, y; jacobian = ones(2, 1, count))
+        tell!(retrieval, y; jacobian = ones(1, 2, count))
+        @test Exoflow.calls(retrieval) == (values = 0, gradients = 0, jacobians = count)
+        @test startswith(repr(retrieval), "Retrieval(")
+        @test_throws ArgumentError deepcopy(retrieval)
+        @test_throws "it must have 1" of_identity(parameters = [:one, :too_many])
     end
 
     @testset "everything exported has a docstring" begin
