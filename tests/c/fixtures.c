@@ -226,6 +226,278 @@ static void small_atmosphere_fixtures(void) {
     exoflow_config_free(config);
 }
 
+static int32_t ordered(void *unused, const double *cube, int64_t dim, double *theta) {
+    (void)unused, (void)dim;
+    theta[0] = 4 * cube[0];
+    theta[1] = theta[0] * cube[1];
+    return 0;
+}
+
+static int32_t forgetful(void *unused, const double *cube, int64_t dim, double *theta) {
+    (void)unused, (void)dim;
+    theta[0] = cube[0];
+    theta[1] = NAN;
+    return 0;
+}
+
+static void prior_fixtures(Setup s) {
+    enum { KINDS = 7, DIM = 18 };
+    const double low[2] = {1, 2}, high[2] = {3, 5}, covariance[4] = {0.5, 0.01, 0.01, 0.04};
+    const double endless[2] = {4, INFINITY};
+    double bounds[DIM * 2], theta[DIM * 2];
+    exoflow_prior *priors[KINDS], *all, *joined;
+    OK(exoflow_prior_uniform(low, high, 2, priors));
+    OK(exoflow_prior_log_uniform(low, high, 2, priors + 1));
+    OK(exoflow_prior_gaussian(low, high, 2, priors + 2));
+    OK(exoflow_prior_truncated_gaussian(low, high, low, endless, 2, priors + 3));
+    OK(exoflow_prior_correlated_gaussian(low, 2, covariance, 4, priors + 4));
+    OK(exoflow_prior_from_transform(ordered, NULL, 2, priors + 5));
+    OK(exoflow_prior_of_model(s.model, priors + 6));
+    all = priors[0];
+    for (int index = 1; index < KINDS; ++index) {
+        OK(exoflow_prior_join(all, priors[index], &joined));
+        exoflow_prior_free(all);
+        exoflow_prior_free(priors[index]);
+        all = joined;
+    }
+    OK(exoflow_prior_bounds(all, WHOLE(bounds)));
+    OK(exoflow_prior_sample(all, 3, WHOLE(theta)));
+    SHOW("bounds", bounds);
+    SHOW("prior", theta);
+    exoflow_prior_free(all);
+
+    show_failure(exoflow_prior_uniform(high, low, 2, &all));
+    show_failure(exoflow_check_extent("sd", 1, 2));
+    OK(exoflow_prior_from_transform(forgetful, NULL, 2, &all));
+    show_failure(exoflow_prior_sample(all, 3, theta, 2));
+    exoflow_prior_free(all);
+}
+
+/* A straight line through three points. Its arithmetic is the same with or without fused steps. */
+enum { LINE_DIM = 2, LINE_LEN = 3 };
+static const double LINE_Y[LINE_LEN] = {1, 2, 3}, LINE_SIGMA[LINE_LEN] = {0.25, 0.25, 0.25};
+
+typedef struct {
+    exoflow_observation *data;
+    double slope_error;
+    int batches;
+} Line;
+
+static int32_t line(void *user_data, int32_t kind, const double *theta, double *y, double *derived,
+                    double *slopes) {
+    const Line *host = user_data;
+    if (theta[0] > 3.5) {
+        return EXOFLOW_REJECT;
+    }
+    for (int time = 0; time < LINE_LEN; ++time) {
+        y[time] = theta[0] + theta[1] * time;
+        if (kind == EXOFLOW_JACOBIANS) {
+            slopes[time * LINE_DIM] = 1;
+            slopes[time * LINE_DIM + 1] = time + host->slope_error;
+        }
+    }
+    derived[0] = theta[0] - theta[1];
+    if (kind == EXOFLOW_GRADIENTS) {
+        double pull[LINE_LEN];
+        OK(exoflow_observation_ln_likelihood_gradient(host->data, y, LINE_LEN, WHOLE(pull)));
+        slopes[0] = (pull[0] + pull[1]) + pull[2];
+        slopes[1] = pull[1] + 2 * pull[2];
+    }
+    return EXOFLOW_FINE;
+}
+
+static int32_t stop_at_third_batch(void *user_data, const char *stage, int64_t calls, double ess,
+                                   double chi_squared) {
+    const double values[] = {(double)calls, ess, chi_squared};
+    SHOW(stage, values);
+    return ++((Line *)user_data)->batches == 3;
+}
+
+static exoflow_retrieval *line_retrieval(const exoflow_observation *data, const char *toml) {
+    exoflow_prior *prior;
+    exoflow_config *config;
+    exoflow_retrieval *retrieval;
+    OK(exoflow_prior_from_transform(ordered, NULL, LINE_DIM, &prior));
+    OK(exoflow_config_new(toml, &config));
+    OK(exoflow_retrieval_new(prior, data, config, &retrieval));
+    OK(exoflow_retrieval_set_derived_count(retrieval, 1));
+    OK(exoflow_retrieval_set_name(retrieval, EXOFLOW_PARAMETERS, 0, "start", "m"));
+    OK(exoflow_retrieval_set_name(retrieval, EXOFLOW_PARAMETERS, 1, "speed", "m/s"));
+    OK(exoflow_retrieval_set_name(retrieval, EXOFLOW_DERIVED, 0, "before", NULL));
+    exoflow_config_free(config);
+    exoflow_prior_free(prior);
+    return retrieval;
+}
+
+static void show_standing(const exoflow_retrieval *retrieval) {
+    int64_t counts[5];
+    double values[2];
+    for (int32_t kind = EXOFLOW_VALUES; kind <= EXOFLOW_JACOBIANS; ++kind) {
+        OK(exoflow_retrieval_calls(retrieval, kind, counts + kind));
+    }
+    OK(exoflow_retrieval_rejected(retrieval, counts + 3));
+    OK(exoflow_retrieval_progress(retrieval, counts + 4, values, values + 1));
+    OK(exoflow_retrieval_stage(retrieval, text, sizeof text, NULL));
+    printf("calls %d %d %d %d %d\n", (int)counts[0], (int)counts[1], (int)counts[2], (int)counts[3],
+           (int)counts[4]);
+    SHOW(text, values);
+}
+
+static void inflation_fixtures(const exoflow_observation *data) {
+    const double y[2 * LINE_LEN] = {1, 2.5, 3, 0, 2, 4};
+    double ln_l[2], gradient[2 * LINE_LEN];
+    exoflow_observation *inflated;
+    show_failure(exoflow_observation_with_inflation(data, 5, 0.5, &inflated));
+    OK(exoflow_observation_with_inflation(data, 0.5, 5, &inflated));
+    OK(exoflow_observation_ln_likelihood(inflated, WHOLE(y), WHOLE(ln_l)));
+    OK(exoflow_observation_ln_likelihood_gradient(inflated, WHOLE(y), WHOLE(gradient)));
+    SHOW("inflated", ln_l);
+    SHOW("gradient", gradient);
+    exoflow_observation_free(inflated);
+}
+
+static void comparison_fixtures(const exoflow_posterior *first, const exoflow_posterior *second) {
+    double factor[2];
+    int32_t verdict;
+    exoflow_posterior *loaded;
+    OK(exoflow_posterior_save(second, "line.safetensors"));
+    OK(exoflow_posterior_load("line.safetensors", &loaded));
+    TEXT("report", exoflow_posterior_report(loaded, text, sizeof text, NULL));
+    OK(exoflow_posterior_bayes_factor(first, loaded, factor, factor + 1, &verdict));
+    SHOW(verdict == EXOFLOW_TRUSTED ? "trusted" : "doubted", factor);
+    TEXT("comparison", exoflow_posterior_comparison(first, loaded, 20, text, sizeof text, NULL));
+    show_failure(exoflow_posterior_comparison(first, loaded, -1, text, sizeof text, NULL));
+    exoflow_posterior_free(loaded);
+    show_failure(exoflow_posterior_load("one_bin.toml", &loaded));
+}
+
+static void callback_fixtures(exoflow_observation *data) {
+    const double cube[LINE_DIM] = {0.25, 0.5};
+    double errors[LINE_DIM];
+    Line host = {data, 0, 0}, mistaken = {data, 1, 0};
+    exoflow_posterior *first, *extended;
+    exoflow_retrieval *retrieval = line_retrieval(data, "retrieval.target_ess = 200");
+    show_failure(exoflow_retrieval_check_derivatives(retrieval, line, &host, NULL, 0, NULL, 0));
+    OK(exoflow_retrieval_offer_jacobians(retrieval, LINE_DIM, 1));
+    OK(exoflow_retrieval_check_derivatives(retrieval, line, &host, NULL, 0, WHOLE(errors)));
+    SHOW("errors", errors);
+    show_failure(exoflow_retrieval_check_derivatives(retrieval, line, &mistaken, WHOLE(cube),
+                                                     WHOLE(errors)));
+    SHOW("errors", errors);
+
+    show_failure(exoflow_retrieval_posterior(retrieval, &first));
+    show_failure(exoflow_retrieval_run_callback(retrieval, line, stop_at_third_batch, &host));
+    OK(exoflow_retrieval_run_callback(retrieval, line, stop_at_third_batch, &host));
+    show_standing(retrieval);
+    OK(exoflow_retrieval_posterior(retrieval, &first));
+    show_failure(exoflow_retrieval_extend(retrieval, 100, 0));
+    OK(exoflow_retrieval_extend(retrieval, 2000, 200000));
+    OK(exoflow_retrieval_run_callback(retrieval, line, NULL, &host));
+    OK(exoflow_retrieval_posterior(retrieval, &extended));
+    comparison_fixtures(first, extended);
+    exoflow_posterior_free(first);
+    exoflow_posterior_free(extended);
+    exoflow_retrieval_free(retrieval);
+}
+
+#define CHECKPOINTED "retrieval = { target_ess = 200, checkpoint = 'line.ckpt'"
+
+/* Leaves a checkpoint in which the first point is answered, and the second is out. */
+static void interrupt(exoflow_observation *data) {
+    double theta[2 * LINE_DIM];
+    int64_t ids[2], count;
+    exoflow_retrieval *retrieval = line_retrieval(data, CHECKPOINTED "}");
+    exoflow_retrieval *rival = line_retrieval(data, CHECKPOINTED "}");
+    OK(exoflow_retrieval_offer_gradients(retrieval));
+    show_failure(exoflow_retrieval_tell(retrieval, WHOLE(LINE_Y)));
+    OK(exoflow_retrieval_ask_points(retrieval, WHOLE(theta), WHOLE(ids), &count));
+    OK(exoflow_retrieval_recall(retrieval));
+    OK(exoflow_retrieval_ask_points(retrieval, WHOLE(theta), WHOLE(ids), &count));
+    SHOW("asked", theta);
+    show_failure(exoflow_retrieval_tell_points(retrieval, ids, 1, WHOLE(LINE_Y), NULL, 0, NULL, 0));
+    OK(exoflow_retrieval_skip(retrieval, ids[0]));
+    show_failure(exoflow_retrieval_skip(retrieval, ids[0]));
+    show_failure(exoflow_retrieval_interruptions(rival, &count));
+    exoflow_retrieval_free(rival);
+    exoflow_retrieval_free(retrieval);
+}
+
+static void ask_tell_fixtures(exoflow_observation *data) {
+    enum { ROOM = 5 };
+    double theta[ROOM * LINE_DIM];
+    int64_t ids[ROOM], count, times;
+    int32_t kind;
+    Line host = {data, 0, 0};
+    remove("line.ckpt");
+    interrupt(data);
+    exoflow_retrieval *retrieval = line_retrieval(data, CHECKPOINTED ", seed = 2 }");
+    OK(exoflow_retrieval_offer_gradients(retrieval));
+    show_failure(exoflow_retrieval_batch(retrieval, &kind, &count));
+    exoflow_retrieval_free(retrieval);
+
+    retrieval = line_retrieval(data, CHECKPOINTED "}");
+    OK(exoflow_retrieval_offer_gradients(retrieval));
+    OK(exoflow_retrieval_check_derivatives(retrieval, line, &host, NULL, 0, theta, LINE_DIM));
+    show("errors", theta, LINE_DIM);
+    OK(exoflow_retrieval_interruptions(retrieval, &count));
+    OK(exoflow_retrieval_interruption(retrieval, 0, theta, LINE_DIM, ids, &times));
+    printf("interruptions %d %d %d\n", (int)count, (int)ids[0], (int)times);
+    show("interrupted", theta, LINE_DIM);
+    for (;;) {
+        OK(exoflow_retrieval_batch(retrieval, &kind, &count));
+        OK(exoflow_retrieval_ask_points(retrieval, WHOLE(theta), WHOLE(ids), &count));
+        if (count == 0) {
+            break;
+        }
+        while (count-- > 0) {
+            double y[LINE_LEN] = {NAN, NAN, NAN}, derived[1] = {0}, slopes[LINE_DIM] = {0};
+            line(&host, kind, theta + count * LINE_DIM, y, derived, slopes);
+            OK(exoflow_retrieval_tell_points(retrieval, ids + count, 1, WHOLE(y), WHOLE(derived),
+                                             WHOLE(slopes)));
+        }
+    }
+    show_standing(retrieval);
+    exoflow_retrieval_free(retrieval);
+}
+
+static void built_in_fixtures(Setup s) {
+    const double temperature_k = 1200, sigma = 1e-5;
+    double y;
+    Line host = {NULL, 0, 0};
+    exoflow_config *config;
+    exoflow_model *model;
+    exoflow_prior *prior;
+    exoflow_observation *data;
+    exoflow_retrieval *retrieval;
+    OK(exoflow_config_load("one_bin.toml", &config));
+    OK(exoflow_config_update(config, "model.parameters.temperature_k = [500, 1500]"));
+    OK(exoflow_config_update(config, "retrieval.target_ess = 200"));
+    OK(exoflow_model_new(config, &model));
+    OK(exoflow_model_evaluate(model, &temperature_k, 1, &y, 1));
+    OK(exoflow_prior_of_model(model, &prior));
+    OK(exoflow_observation_new(&y, &sigma, 1, &data));
+    OK(exoflow_retrieval_new(prior, data, config, &retrieval));
+    show_failure(exoflow_retrieval_run(retrieval, s.model));
+    show_failure(exoflow_retrieval_run_with_progress(retrieval, model, stop_at_third_batch, &host));
+    OK(exoflow_retrieval_run(retrieval, model));
+    show_standing(retrieval);
+    exoflow_retrieval_free(retrieval);
+    exoflow_observation_free(data);
+    exoflow_prior_free(prior);
+    exoflow_model_free(model);
+    exoflow_config_free(config);
+}
+
+static void retrieval_fixtures(Setup s) {
+    exoflow_observation *data;
+    OK(exoflow_observation_new(LINE_Y, LINE_SIGMA, LINE_LEN, &data));
+    inflation_fixtures(data);
+    callback_fixtures(data);
+    ask_tell_fixtures(data);
+    built_in_fixtures(s);
+    exoflow_observation_free(data);
+}
+
 static void failing_fixtures(Setup s) {
     const double with_nan[6] = {1.0, 0.3, NAN, 0.1, 0.4, 0.5}, with_zero[4] = {1.0, 0.0, 1.0, 1.0};
     double y[4], unfilled[4 * 6];
@@ -254,6 +526,8 @@ int main(void) {
     atmosphere_fixtures(TRANSIT);
     atmosphere_fixtures(ECLIPSE);
     small_atmosphere_fixtures();
+    prior_fixtures(setup);
+    retrieval_fixtures(setup);
     failing_fixtures(setup);
     tear_down(setup);
     return 0;

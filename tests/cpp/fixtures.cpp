@@ -192,6 +192,196 @@ void small_atmosphere_fixtures() {
     show_failure([&] { Observation::load(config); });
 }
 
+void ordered(Span<const double> cube, Span<double> theta) {
+    theta[0] = 4 * cube[0];
+    theta[1] = theta[0] * cube[1];
+}
+
+void prior_fixtures(const Model &model) {
+    const Vector low{1, 2}, high{3, 5};
+    const Prior all = Prior::uniform(low, high)
+                          .join(Prior::log_uniform(low, high))
+                          .join(Prior::gaussian(low, high))
+                          .join(Prior::truncated_gaussian(low, high, low, {4, HUGE_VAL}))
+                          .join(Prior::correlated_gaussian(low, {0.5, 0.01, 0.01, 0.04}))
+                          .join(Prior::from_transform(ordered, 2))
+                          .join(Prior::of_model(model))
+                          .copy();
+    Vector bounds;
+    for (const auto [lower, upper] : all.bounds()) {
+        bounds.insert(bounds.end(), {lower, upper});
+    }
+    show("bounds", bounds);
+    show("prior", all.sample(2, 3));
+
+    show_failure([&] { Prior::uniform(high, low); });
+    show_failure([&] { Prior::gaussian(low, {1.0}); });
+    const auto forgetful = [](auto cube, auto theta) { theta[0] = cube[0]; };
+    show_failure([&] { Prior::from_transform(forgetful, 2).sample(1, 3); });
+}
+
+const Vector line_y{1, 2, 3};
+
+struct Line {
+    const Observation &data;
+    double slope_error = 0;
+
+    Reply operator()(const Call &call) const {
+        const auto [kind, theta, y, derived, slopes] = call;
+        if (theta[0] > 3.5) {
+            return Reply::reject;
+        }
+        for (std::size_t index = 0; index < y.size(); ++index) {
+            const auto time = static_cast<double>(index);
+            y[index] = theta[0] + theta[1] * time;
+            if (kind == Kind::jacobians) {
+                slopes[2 * index] = 1;
+                slopes[2 * index + 1] = time + slope_error;
+            }
+        }
+        derived[0] = theta[0] - theta[1];
+        if (kind == Kind::gradients) {
+            const Vector pull = data.ln_likelihood_gradient(y);
+            slopes[0] = (pull[0] + pull[1]) + pull[2];
+            slopes[1] = pull[1] + 2 * pull[2];
+        }
+        return Reply::fine;
+    }
+};
+
+Watcher stop_at_third_batch() {
+    return [batches = 0](const Standing &now) mutable {
+        show(now.stage.c_str(), Vector{static_cast<double>(now.calls), now.ess, now.chi_squared});
+        return ++batches != 3;
+    };
+}
+
+Retrieval line_retrieval(const Observation &data, const std::string &keys = "") {
+    Retrieval retrieval(Prior::from_transform(ordered, 2), data,
+                        Config("retrieval = { target_ess = 200" + keys + "}"));
+    retrieval.set_derived_count(1);
+    retrieval.set_name(Group::parameters, 0, "start", "m");
+    retrieval.set_name(Group::parameters, 1, "speed", "m/s");
+    retrieval.set_name(Group::derived, 0, "before");
+    return retrieval;
+}
+
+void show_standing(const Retrieval &retrieval) {
+    const Standing now = retrieval.progress();
+    std::printf("calls %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 "\n",
+                retrieval.calls(Kind::values), retrieval.calls(Kind::gradients),
+                retrieval.calls(Kind::jacobians), retrieval.rejected(), now.calls);
+    show(now.stage.c_str(), Vector{now.ess, now.chi_squared});
+}
+
+void inflation_fixtures(const Observation &data) {
+    const Vector y{1, 2.5, 3, 0, 2, 4};
+    show_failure([&] { return data.with_inflation(5, 0.5); });
+    const auto inflated = data.with_inflation(0.5, 5);
+    show("inflated", inflated.ln_likelihood(y));
+    show("gradient", inflated.ln_likelihood_gradient(y));
+}
+
+void comparison_fixtures(const Posterior &first, const Posterior &second) {
+    second.save("line.safetensors");
+    const auto loaded = Posterior::load("line.safetensors");
+    show("report", loaded.report());
+    const auto [ln_factor, error, verdict] = first.bayes_factor(loaded);
+    show(verdict == Verdict::trusted ? "trusted" : "doubted", Vector{ln_factor, error});
+    show("comparison", first.comparison(loaded, 20));
+    show_failure([&] { first.comparison(loaded, -1); });
+    show_failure([] { Posterior::load("one_bin.toml"); });
+}
+
+void callback_fixtures(const Observation &data) {
+    const Line line{data};
+    Retrieval retrieval = line_retrieval(data);
+    show_failure([&] { return retrieval.check_derivatives(line); });
+    retrieval.offer_jacobians();
+    const DerivativeCheck right = retrieval.check_derivatives(line);
+    show(("errors" + right.fault).c_str(), right.errors);
+    const DerivativeCheck wrong = retrieval.check_derivatives(Line{data, 1}, {0.25, 0.5});
+    std::printf("failure %d %s\n", EXOFLOW_NUMERICAL_ERROR, wrong.fault.c_str());
+    show("errors", wrong.errors);
+
+    const Watcher watcher = stop_at_third_batch();
+    show_failure([&] { retrieval.posterior(); });
+    show_failure([&] { retrieval.run(line, watcher); });
+    retrieval.run(line, watcher);
+    show_standing(retrieval);
+    const Posterior first = retrieval.posterior();
+    show_failure([&] { retrieval.extend(100); });
+    retrieval.extend(2000, 200000);
+    retrieval.run_reentrant(line);
+    comparison_fixtures(first, retrieval.posterior());
+}
+
+Retrieval checkpointed(const Observation &data, const std::string &keys = "") {
+    Retrieval retrieval = line_retrieval(data, ", checkpoint = 'line.ckpt'" + keys);
+    retrieval.offer_gradients();
+    return retrieval;
+}
+
+void interrupt(const Observation &data) {
+    Retrieval retrieval = checkpointed(data);
+    show_failure([&] { retrieval.tell(line_y); });
+    retrieval.ask(2);
+    retrieval.recall();
+    const Points points = retrieval.ask(2);
+    show("asked", points.theta);
+    show_failure([&] { retrieval.tell({points.ids[0]}, line_y); });
+    retrieval.skip(points.ids[0]);
+    show_failure([&] { retrieval.skip(points.ids[0]); });
+    show_failure([&] { checkpointed(data).interruptions(); });
+}
+
+void ask_tell_fixtures(const Observation &data) {
+    std::remove("line.ckpt");
+    interrupt(data);
+    show_failure([&] { checkpointed(data, ", seed = 2").batch(); });
+
+    Retrieval retrieval = checkpointed(data);
+    show("errors", retrieval.check_derivatives(Line{data}).errors);
+    const auto ended = retrieval.interruptions();
+    std::printf("interruptions %zu %" PRId64 " %" PRId64 "\n", ended.size(), ended[0].id,
+                ended[0].times);
+    show("interrupted", ended[0].theta);
+    while (const Points points = retrieval.ask(5)) {
+        for (std::size_t index = points.ids.size(); index-- > 0;) {
+            Vector y(3, std::nan("")), derived(1);
+            Vector slopes(static_cast<std::size_t>(retrieval.slopes_len(points.kind)));
+            Line{data}({points.kind,
+                        {&points.theta[2 * index], 2},
+                        {y.data(), 3},
+                        {derived.data(), 1},
+                        {slopes.data(), Values(slopes).size()}});
+            retrieval.tell({points.ids[index]}, y, derived, slopes);
+        }
+    }
+    show_standing(retrieval);
+}
+
+void built_in_fixtures(const Model &interior) {
+    auto config = Config::load("one_bin.toml");
+    config.update("model.parameters.temperature_k = [500, 1500]");
+    config.update("retrieval.target_ess = 200");
+    const Model model(config);
+    const Observation data(model.evaluate({1200.0}), {1e-5});
+    Retrieval retrieval(Prior::of_model(model), data, config);
+    show_failure([&] { retrieval.run(interior); });
+    show_failure([&] { retrieval.run(model, stop_at_third_batch()); });
+    retrieval.run(model);
+    show_standing(retrieval);
+}
+
+void retrieval_fixtures(const Model &model) {
+    const Observation data(line_y, {0.25, 0.25, 0.25});
+    inflation_fixtures(data);
+    callback_fixtures(data);
+    ask_tell_fixtures(data);
+    built_in_fixtures(model);
+}
+
 void failing_fixtures(const Model &model, Config config) {
     show_failure([] { Config("[retrieval]\ntarget_es = 5"); });
     show_failure([] { Config::load("absent.toml"); });
@@ -225,5 +415,7 @@ int main() {
     atmosphere_fixtures("transit");
     atmosphere_fixtures("eclipse");
     small_atmosphere_fixtures();
+    prior_fixtures(model);
+    retrieval_fixtures(model);
     failing_fixtures(model, config.copy());
 }

@@ -18,6 +18,13 @@ module fixture_cases
   character(500) :: why
   integer :: stat
 
+  real(real64), parameter :: line_y(3) = [1, 2, 3], nan = transfer(-1_int64, 1.0d0)
+  !> Longer than the line, as a legacy code's arrays are.
+  integer, parameter :: line_ld = 5
+  type(exoflow_observation) :: line_data
+  real(real64) :: slope_error = 0
+  integer :: batches = 0
+
 contains
 
   subroutine show(label, values)
@@ -280,8 +287,305 @@ contains
     call run%free()
   end subroutine small_atmosphere_fixtures
 
+  subroutine ordered(dim, cube, theta)
+    integer, intent(in) :: dim
+    real(real64), intent(in) :: cube(dim)
+    real(real64), intent(inout) :: theta(dim)
+
+    theta(1) = 4 * cube(1)
+    theta(2) = theta(1) * cube(2)
+  end subroutine ordered
+
+  subroutine forgetful(dim, cube, theta)
+    integer, intent(in) :: dim
+    real(real64), intent(in) :: cube(dim)
+    real(real64), intent(inout) :: theta(dim)
+
+    theta(1) = cube(1)
+  end subroutine forgetful
+
+  subroutine prior_fixtures()
+    use, intrinsic :: ieee_arithmetic, only: ieee_positive_inf, ieee_value
+    real(real64), parameter :: low(2) = [1, 2], high(2) = [3, 5]
+    type(exoflow_prior) :: priors(7), all
+    real(real64) :: bounds(2, 18), theta(18, 2)
+    integer :: index
+
+    call priors(1)%uniform(low, high)
+    call priors(2)%log_uniform(low, high)
+    call priors(3)%gaussian(low, high)
+    call priors(4)%gaussian(low, high, low, [4d0, ieee_value(1d0, ieee_positive_inf)])
+    call priors(5)%gaussian(low, reshape([0.5d0, 0.01d0, 0.01d0, 0.04d0], [2, 2]))
+    call priors(6)%from_transform(ordered, 2)
+    call priors(7)%of_model(model)
+    all = priors(1)
+    do index = 2, size(priors)
+      call all%join(priors(index))
+    end do
+    call priors%free()
+    call all%bounds(bounds(1, :), bounds(2, :))
+    call all%sample(3, theta)
+    call show('bounds', [bounds])
+    call show('prior', [theta])
+
+    call all%uniform(high, low, stat, why)
+    call show_failure()
+    call all%gaussian(low, [1d0], stat, why)
+    call show_failure()
+    call all%from_transform(forgetful, 2)
+    call all%sample(3, theta(:2, :1), stat, why)
+    call show_failure()
+    call all%free()
+  end subroutine prior_fixtures
+
+  subroutine line(kind, theta, y, derived, slopes, ld, reply)
+    integer, intent(in) :: kind, ld
+    real(real64), intent(in) :: theta(*)
+    real(real64), intent(inout) :: y(*), derived(*), slopes(ld, *)
+    integer, intent(inout) :: reply
+    real(real64), parameter :: times(3) = [0, 1, 2]
+    real(real64) :: pull(3)
+
+    if (theta(1) > 3.5d0) then
+      reply = EXOFLOW_REJECT
+      return
+    end if
+    y(:3) = theta(1) + theta(2) * times
+    derived(1) = theta(1) - theta(2)
+    if (kind == EXOFLOW_JACOBIANS) then
+      slopes(:3, 1) = 1
+      slopes(:3, 2) = times + slope_error
+    else if (kind == EXOFLOW_GRADIENTS) then
+      call line_data%ln_likelihood_gradient(y(:3), pull)
+      slopes(:2, 1) = [(pull(1) + pull(2)) + pull(3), pull(2) + 2 * pull(3)]
+    end if
+  end subroutine line
+
+  logical function stop_at_third_batch(stage, calls, ess, chi_squared) result(goes_on)
+    character(*), intent(in) :: stage
+    integer, intent(in) :: calls
+    real(real64), intent(in) :: ess, chi_squared
+
+    call show(stage, [real(calls, real64), ess, chi_squared])
+    batches = batches + 1
+    goes_on = batches /= 3
+  end function stop_at_third_batch
+
+  subroutine line_retrieval(retrieval, keys)
+    type(exoflow_retrieval), intent(inout) :: retrieval
+    character(*), intent(in) :: keys
+    type(exoflow_prior) :: prior
+    type(exoflow_config) :: run
+
+    call prior%from_transform(ordered, 2)
+    call run%create('retrieval = { target_ess = 200'//keys//'}')
+    call retrieval%create(prior, line_data, run)
+    call retrieval%set_names(EXOFLOW_PARAMETERS, ['start', 'speed'], ['m  ', 'm/s'])
+    call retrieval%set_names(EXOFLOW_DERIVED, ['before'])
+    call run%free()
+    call prior%free()
+  end subroutine line_retrieval
+
+  subroutine show_standing(retrieval)
+    type(exoflow_retrieval), intent(in) :: retrieval
+    integer(int64) :: counts(5)
+    real(real64) :: values(2)
+
+    call retrieval%calls(EXOFLOW_VALUES, counts(1))
+    call retrieval%calls(EXOFLOW_GRADIENTS, counts(2))
+    call retrieval%calls(EXOFLOW_JACOBIANS, counts(3))
+    call retrieval%rejected(counts(4))
+    call retrieval%progress(counts(5), values(1), values(2))
+    call retrieval%stage(text)
+    print '(a, 5(1x, i0))', 'calls', counts
+    call show(text, values)
+  end subroutine show_standing
+
+  subroutine inflation_fixtures()
+    real(real64), parameter :: y(3, 2) = reshape([1d0, 2.5d0, 3d0, 0d0, 2d0, 4d0], [3, 2])
+    type(exoflow_observation) :: inflated
+    real(real64) :: ln_l(2), gradient(3, 2)
+
+    inflated = line_data
+    call inflated%with_inflation(5d0, 0.5d0, stat, why)
+    call show_failure()
+    call inflated%with_inflation(0.5d0, 5d0)
+    call inflated%ln_likelihood(y, ln_l)
+    call inflated%ln_likelihood_gradient(y, gradient)
+    call show('inflated', ln_l)
+    call show('gradient', [gradient])
+    call inflated%free()
+  end subroutine inflation_fixtures
+
+  subroutine comparison_fixtures(first, second)
+    type(exoflow_posterior), intent(in) :: first, second
+    type(exoflow_posterior) :: loaded
+    real(real64) :: factor(2)
+    integer :: verdict
+
+    call second%save('line.safetensors')
+    call loaded%load('line.safetensors')
+    call loaded%report(text)
+    call show_text('report', text)
+    call first%bayes_factor(loaded, factor(1), factor(2), verdict)
+    call show(merge('trusted', 'doubted', verdict == EXOFLOW_TRUSTED), factor)
+    call first%comparison(loaded, 20d0, text)
+    call show_text('comparison', text)
+    call first%comparison(loaded, -1d0, text, stat, why)
+    call show_failure()
+    call loaded%load('one_bin.toml', stat, why)
+    call show_failure()
+    call loaded%free()
+  end subroutine comparison_fixtures
+
+  subroutine callback_fixtures()
+    type(exoflow_retrieval) :: retrieval
+    type(exoflow_posterior) :: first, extended
+    real(real64) :: errors(2)
+
+    call line_retrieval(retrieval, '')
+    call retrieval%check_derivatives(line, errors, stat=stat, errmsg=why)
+    call show_failure()
+    call retrieval%offer_jacobians(line_ld)
+    call retrieval%check_derivatives(line, errors)
+    call show('errors', errors)
+    slope_error = 1
+    call retrieval%check_derivatives(line, errors, [0.25d0, 0.5d0], stat, why)
+    call show_failure()
+    call show('errors', errors)
+    slope_error = 0
+
+    call retrieval%posterior(first, stat, why)
+    call show_failure()
+    call retrieval%run_callback(line, stop_at_third_batch, stat=stat, errmsg=why)
+    call show_failure()
+    call retrieval%run_callback(line, stop_at_third_batch)
+    call show_standing(retrieval)
+    call retrieval%posterior(first)
+    call retrieval%extend(100, stat=stat, errmsg=why)
+    call show_failure()
+    call retrieval%extend(2000, 200000)
+    call retrieval%run_callback(line, reentrant=.true.)
+    call retrieval%posterior(extended)
+    call comparison_fixtures(first, extended)
+    call first%free()
+    call extended%free()
+    call retrieval%free()
+  end subroutine callback_fixtures
+
+  subroutine checkpointed(retrieval, keys)
+    type(exoflow_retrieval), intent(inout) :: retrieval
+    character(*), intent(in) :: keys
+
+    call line_retrieval(retrieval, ", checkpoint = 'line.ckpt'"//keys)
+    call retrieval%offer_gradients()
+  end subroutine checkpointed
+
+  subroutine interrupt()
+    type(exoflow_retrieval) :: retrieval, rival
+    real(real64) :: theta(2, 2)
+    integer(int64) :: ids(2)
+    integer :: count, kind
+
+    call checkpointed(retrieval, '')
+    call checkpointed(rival, '')
+    call retrieval%tell(reshape(line_y, [3, 1]), stat=stat, errmsg=why)
+    call show_failure()
+    call retrieval%ask(theta, count)
+    call retrieval%recall()
+    call retrieval%ask(theta, count, ids)
+    call show('asked', [theta])
+    call retrieval%tell(reshape(line_y, [3, 1]), ids(:1), stat=stat, errmsg=why)
+    call show_failure()
+    call retrieval%skip(ids(1))
+    call retrieval%skip(ids(1), stat, why)
+    call show_failure()
+    call rival%batch(kind, count, stat, why)
+    call show_failure()
+    call rival%free()
+    call retrieval%free()
+  end subroutine interrupt
+
+  subroutine ask_tell_fixtures()
+    integer, parameter :: room = 5
+    type(exoflow_retrieval) :: retrieval
+    real(real64) :: theta(2, room), y(3, room), derived(1, room), gradients(2, room)
+    real(real64), allocatable :: ended(:, :)
+    integer(int64) :: ids(room)
+    integer(int64), allocatable :: ended_ids(:)
+    integer, allocatable :: times(:)
+    integer :: unit, count, kind, point, reply
+
+    open (newunit=unit, file='line.ckpt')
+    close (unit, status='delete')
+    call interrupt()
+    call checkpointed(retrieval, ', seed = 2')
+    call retrieval%ask(theta, count, stat=stat, errmsg=why)
+    call show_failure()
+
+    call checkpointed(retrieval, '')
+    call retrieval%check_derivatives(line, theta(:, 1))
+    call show('errors', theta(:, 1))
+    call retrieval%interruptions(ended, ended_ids, times)
+    print '(a, 3(1x, i0))', 'interruptions', size(times), ended_ids(1), times(1)
+    call show('interrupted', ended(:, 1))
+    do
+      call retrieval%ask(theta, count, ids, kind)
+      if (count <= 0) exit
+      y = nan
+      derived = 0
+      gradients = 0
+      do point = 1, count
+        call line(kind, theta(:, point), y(:, point), derived(:, point), gradients(:, point), 2, &
+            reply)
+      end do
+      call retrieval%tell(y(:, count:1:-1), ids(count:1:-1), derived(:, count:1:-1), &
+          gradients(:, count:1:-1))
+    end do
+    call show_standing(retrieval)
+    call retrieval%free()
+  end subroutine ask_tell_fixtures
+
+  subroutine built_in_fixtures()
+    type(exoflow_config) :: run
+    type(exoflow_model) :: atmosphere
+    type(exoflow_prior) :: prior
+    type(exoflow_observation) :: seen
+    type(exoflow_retrieval) :: retrieval
+    real(real64) :: y(1)
+
+    call run%load('one_bin.toml')
+    call run%update('model.parameters.temperature_k = [500, 1500]')
+    call run%update('retrieval.target_ess = 200')
+    call atmosphere%create(run)
+    call atmosphere%evaluate([1200d0], y)
+    call prior%of_model(atmosphere)
+    call seen%create(y, [1d-5])
+    call retrieval%create(prior, seen, run)
+    call retrieval%run(model, stat=stat, errmsg=why)
+    call show_failure()
+    batches = 0
+    call retrieval%run(atmosphere, stop_at_third_batch, stat, why)
+    call show_failure()
+    call retrieval%run(atmosphere)
+    call show_standing(retrieval)
+    call retrieval%free()
+    call seen%free()
+    call prior%free()
+    call atmosphere%free()
+    call run%free()
+  end subroutine built_in_fixtures
+
+  subroutine retrieval_fixtures()
+    call line_data%create(line_y, [0.25d0, 0.25d0, 0.25d0])
+    call inflation_fixtures()
+    call callback_fixtures()
+    call ask_tell_fixtures()
+    call built_in_fixtures()
+    call line_data%free()
+  end subroutine retrieval_fixtures
+
   subroutine failing_fixtures()
-    real(real64), parameter :: nan = transfer(-1_int64, 1.0d0)
     type(exoflow_observation) :: observation
     real(real64) :: y(4), wavelengths_um(4), full_widths_um(4), gradient(6), jacobian(6, 4)
 
@@ -333,6 +637,8 @@ program fixtures
   call atmosphere_fixtures('transit')
   call atmosphere_fixtures('eclipse')
   call small_atmosphere_fixtures()
+  call prior_fixtures()
+  call retrieval_fixtures()
   call failing_fixtures()
 
   call flow%free()

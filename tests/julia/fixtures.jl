@@ -144,6 +144,146 @@ function small_atmosphere_fixtures()
     emit_failure(() -> Observation(update!(config, "spectrum = [{ file = 'absent.txt' }]")))
 end
 
+ordered(cube) = [4cube[1], 4cube[1] * cube[2]]
+
+function prior_fixtures(model)
+    low, high = [1, 2], [3, 5]
+    all = [
+        uniform_prior(low, high)
+        log_uniform_prior(low, high)
+        gaussian_prior(low, high)
+        gaussian_prior(low, high; lower = low, upper = [4, Inf])
+        gaussian_prior(low, [0.5 0.01; 0.01 0.04])
+        Prior(ordered, 2)
+        Prior(model)
+    ]
+    emit("bounds", stack(Exoflow.bounds(all); dims = 1))
+    emit("prior", sample_prior(copy(all), 2; seed = 3))
+
+    emit_failure(() -> uniform_prior(high, low))
+    emit_failure(() -> gaussian_prior(low, [1]))
+    emit_failure(() -> sample_prior(Prior(cube -> [cube[1], NaN], 2), 1; seed = 3))
+end
+
+const LINE_Y = [1, 2, 3]
+const LINE_DATA = Observation(LINE_Y, fill(0.25, 3))
+
+function line(theta, kind = :values; slope_error = 0)
+    start, speed = theta
+    start > 3.5 && return nothing
+    times = [0, 1, 2]
+    y, derived = start .+ speed * times, [start - speed]
+    kind == :values && return (; y, derived)
+    kind == :jacobians && return (; y, derived, jacobian = [ones(3) times .+ slope_error])
+    pull = ln_likelihood_gradient(LINE_DATA, y)
+    return (; y, derived, gradient = [(pull[1] + pull[2]) + pull[3], pull[2] + 2pull[3]])
+end
+
+function stop_at_third_batch()
+    batches = 0
+    return function ((; stage, calls, ess, chi_squared),)
+        emit(stage, [calls, ess, chi_squared])
+        return (batches += 1) != 3
+    end
+end
+
+function line_retrieval(keys = ""; offers...)
+    config = Config("retrieval = { target_ess = 200 $keys }")
+    parameters, derived = [:start => "m", :speed => "m/s"], ["before"]
+    return Retrieval(Prior(ordered, 2), LINE_DATA; config, parameters, derived, offers...)
+end
+
+function emit_standing(retrieval)
+    now = Exoflow.progress(retrieval)
+    emit("calls", join([Exoflow.calls(retrieval)..., Exoflow.rejected(retrieval), now.calls], " "))
+    emit(now.stage, [now.ess, now.chi_squared])
+end
+
+function inflation_fixtures()
+    y = [1 0; 2.5 2; 3 4]
+    emit_failure(() -> with_inflation(LINE_DATA, 5, 0.5))
+    inflated = with_inflation(LINE_DATA, 0.5, 5)
+    emit("inflated", ln_likelihood(inflated, y))
+    emit("gradient", ln_likelihood_gradient(inflated, y))
+end
+
+function comparison_fixtures(first, second)
+    save(second, "line.safetensors")
+    loaded = Posterior("line.safetensors")
+    emit("report", repr("text/plain", loaded))
+    ln_factor, error, doubt = bayes_factor(first, loaded)
+    emit(doubt == :trusted ? "trusted" : "doubted", [ln_factor, error])
+    emit("comparison", comparison(first, loaded; prior_odds = 20))
+    emit_failure(() -> comparison(first, loaded; prior_odds = -1))
+    emit_failure(() -> Posterior("one_bin.toml"))
+end
+
+function callback_fixtures()
+    emit_failure(() -> check_derivatives(line, line_retrieval()))
+    retrieval = line_retrieval(jacobians = true)
+    errors, fault = check_derivatives(line, retrieval)
+    emit(something(fault, "errors"), errors)
+    mistaken(arguments...) = line(arguments...; slope_error = 1)
+    errors, fault = check_derivatives(mistaken, retrieval; cube = [0.25, 0.5])
+    emit("failure", "$(Exoflow.C.EXOFLOW_NUMERICAL_ERROR) $fault")
+    emit("errors", errors)
+
+    progress = stop_at_third_batch()
+    emit_failure(() -> posterior(retrieval))
+    emit_failure(() -> run!(line, retrieval; progress))
+    emit_standing(run!(line, retrieval; progress))
+    first = posterior(retrieval)
+    emit_failure(() -> extend!(retrieval; target_ess = 100))
+    extend!(retrieval; target_ess = 2000, max_model_calls = 200_000)
+    comparison_fixtures(first, posterior(run!(line, retrieval)))
+end
+
+checkpointed(keys = "") = line_retrieval(", checkpoint = 'line.ckpt' $keys"; gradients = true)
+
+function interrupt()
+    retrieval = checkpointed()
+    emit_failure(() -> tell!(retrieval, LINE_Y))
+    ask!(retrieval; most = 2)
+    theta, ids = ask!(recall!(retrieval); most = 2)
+    emit("asked", theta)
+    emit_failure(() -> tell!(retrieval, LINE_Y; ids = ids[1:1]))
+    skip!(retrieval, ids[1])
+    emit_failure(() -> skip!(retrieval, ids[1]))
+    emit_failure(() -> interruptions(checkpointed()))
+    finalize(retrieval)
+end
+
+function ask_tell_fixtures()
+    rm("line.ckpt"; force = true)
+    interrupt()
+    changed = checkpointed(", seed = 2")
+    emit_failure(() -> ask!(changed))
+    finalize(changed)
+
+    retrieval = checkpointed()
+    emit("errors", check_derivatives(line, retrieval).errors)
+    ended = interruptions(retrieval)
+    emit("interruptions", "$(length(ended)) $(ended[1].id) $(ended[1].times)")
+    emit("interrupted", ended[1].theta)
+    rejection = (y = fill(NaN, 3), derived = [0], gradient = [0, 0])
+    while (points = ask!(retrieval; most = 5)) !== nothing
+        answers = [something(line(theta, :gradients), rejection) for theta in eachcol(points.theta)]
+        y, derived, gradient = (stack(getfield.(reverse(answers), field)) for field in 1:3)
+        tell!(retrieval, y; ids = reverse(points.ids), derived, gradient)
+    end
+    emit_standing(retrieval)
+end
+
+function built_in_fixtures(interior)
+    config = Config(path = "one_bin.toml")
+    update!(config, "model.parameters.temperature_k = [500, 1500]\nretrieval.target_ess = 200")
+    model = Model(config)
+    retrieval = Retrieval(Prior(model), Observation(evaluate(model, [1200]), [1e-5]); config)
+    emit_failure(() -> run!(retrieval, interior))
+    emit_failure(() -> run!(retrieval, model; progress = stop_at_third_batch()))
+    emit_standing(run!(retrieval, model))
+end
+
 function failing_fixtures(model, config)
     emit_failure(() -> Config("[retrieval]\ntarget_es = 5"))
     emit_failure(() -> Config(path = "absent.toml"))
@@ -175,4 +315,9 @@ training_fixtures(model, config)
 atmosphere_fixtures("transit")
 atmosphere_fixtures("eclipse")
 small_atmosphere_fixtures()
+prior_fixtures(model)
+inflation_fixtures()
+callback_fixtures()
+ask_tell_fixtures()
+built_in_fixtures(model)
 failing_fixtures(model, config)
