@@ -1,4 +1,4 @@
-/* The dayside of WASP-43 b: a model beside the data, with ln L and its gradient.
+/* The dayside of WASP-43 b: its temperatures and gases, from Hubble's and Spitzer's eclipses.
  *
  * Run it from the folder that holds examples/.
  */
@@ -6,11 +6,6 @@
 #include <stdlib.h>
 
 #include <exoflow.h>
-
-enum { PARAMETERS = 8, BINS = 17 };
-enum { WAVELENGTH_UM, FULL_WIDTH_UM, BIN_COLUMNS };
-enum { DEPTH, SIGMA_MINUS, SIGMA_PLUS, DATA_COLUMNS };
-static const double PPM = 1e6;
 
 static void check(exoflow_status status) {
     if (status != EXOFLOW_OK) {
@@ -24,9 +19,11 @@ static void check(exoflow_status status) {
 int main(void) {
     exoflow_config *config = NULL;
     exoflow_model *model = NULL;
+    exoflow_prior *prior = NULL;
     exoflow_observation *dayside = NULL;
     check(exoflow_config_load("examples/wasp43b.toml", &config));
     check(exoflow_model_new(config, &model));
+    check(exoflow_prior_of_model(model, &prior));
     check(exoflow_observation_load(config, &dayside));
 
     char text[4096];
@@ -35,33 +32,18 @@ int main(void) {
         fprintf(stderr, "%s\n", text);
     }
 
-    /* Four temperatures in K, and log10 of the mixing ratios of H2O, CO, CO2 and CH4. */
-    const double theta[PARAMETERS] = {1900, 1500, 1620, 1600, -4.3, -5.4, -8, -10};
-    double bins[BINS][BIN_COLUMNS], data[BINS][DATA_COLUMNS], depths[BINS], ln_l;
-    check(exoflow_model_bins(model, *bins, BINS * BIN_COLUMNS));
-    check(exoflow_observation_values(dayside, *data, BINS * DATA_COLUMNS));
-    check(exoflow_model_evaluate(model, theta, PARAMETERS, depths, BINS));
-    check(exoflow_observation_ln_likelihood(dayside, depths, BINS, &ln_l, 1));
+    exoflow_retrieval *retrieval = NULL;
+    exoflow_posterior *posterior = NULL;
+    check(exoflow_retrieval_new(prior, dayside, config, &retrieval));
+    check(exoflow_retrieval_run(retrieval, model));
+    check(exoflow_retrieval_posterior(retrieval, &posterior));
+    check(exoflow_posterior_report(posterior, text, sizeof text, NULL));
+    printf("%s\n", text);
 
-    /* The vjp carries d ln L / d depth back to the parameters. */
-    double cotangent[BINS], gradient[PARAMETERS];
-    check(exoflow_observation_ln_likelihood_gradient(dayside, depths, BINS, cotangent, BINS));
-    check(exoflow_model_vjp(model, theta, PARAMETERS, cotangent, BINS, depths, BINS, gradient,
-                            PARAMETERS));
-
-    printf(" centre/um  width/um  data/ppm error/ppm model/ppm\n");
-    for (int bin = 0; bin < BINS; ++bin) {
-        printf("%10.4f%10.4f%10.1f%10.1f%10.1f\n", bins[bin][WAVELENGTH_UM],
-               bins[bin][FULL_WIDTH_UM], PPM * data[bin][DEPTH], PPM * data[bin][SIGMA_PLUS],
-               PPM * depths[bin]);
-    }
-    printf("\nln L %.2f, with the gradient\n", ln_l);
-    for (int index = 0; index < PARAMETERS; ++index) {
-        check(exoflow_model_name(model, EXOFLOW_PARAMETERS, index, text, sizeof text, NULL));
-        printf("%-20s%10.2E\n", text, gradient[index]);
-    }
-
+    exoflow_posterior_free(posterior);
+    exoflow_retrieval_free(retrieval);
     exoflow_observation_free(dayside);
+    exoflow_prior_free(prior);
     exoflow_model_free(model);
     exoflow_config_free(config);
     return EXIT_SUCCESS;

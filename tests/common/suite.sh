@@ -66,21 +66,33 @@ run_example() {
     grep -q '^verdict  trusted' "$WORK/output" || fail "$* printed no trusted verdict"
 }
 
-# matches_c SOURCE COMMAND...: in $WORK, the command must print exactly what the C program prints.
-matches_c() (
-    source=$1
-    shift
-    mkdir -p "$WORK/from_c"
-    WORK=$WORK/from_c build_c "$ROOT/$source"
+# finds_ln_z VALUE TOLERANCE COMMAND...: in $WORK, it must print a trusted posterior with that ln Z.
+finds_ln_z() (
     cd "$WORK"
-    "from_c/$(basename "$source" .c)" >expected.txt
+    run_example "${@:3}"
+    awk -v truth="$1" -v tolerance="$2" '/^ln Z/ { near = ($3 - truth)^2 < tolerance^2 }
+        END { exit !near }' output || { cat output; fail "${*:3} did not find ln Z = $1"; }
+)
+
+# With TauREx's conventions the reference is 125.53, and the default ones add about 0.2.
+retrieves_wasp43b() {
+    finds_ln_z 125.7 0.2 "$@"
+}
+
+# This ln Z is by quadrature.
+retrieves_phase_curve() {
+    finds_ln_z -56.823 0.1 "$@"
+}
+
+# In $WORK, the command must print exactly what the C fixtures print.
+matches_c_fixtures() (
+    mkdir -p "$WORK/from_c"
+    WORK=$WORK/from_c build_c "$ROOT/tests/c/fixtures.c"
+    cd "$WORK"
+    from_c/fixtures >expected.txt
     "$@" >found.txt
     diff expected.txt found.txt || fail "$* differs from C"
 )
-
-matches_c_fixtures() {
-    matches_c tests/c/fixtures.c "$@"
-}
 
 # Installs into a prefix, with cargo's work shared with the checkout.
 install_into() {

@@ -5,4 +5,4 @@ done
 matches_c_fixtures ./fixtures
 run_silently ./native
 run_example "$WORK/k2_111b"
-matches_c examples/c/wasp43b.c ./wasp43b
+retrieves_wasp43b ./wasp43b

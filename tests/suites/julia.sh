@@ -11,4 +11,4 @@ julia=(julia --startup-file=no --project="$WORK/package")
 "${julia[@]}" -e 'using Pkg; Pkg.test(julia_args = ["--threads=2"])'
 matches_c_fixtures "${julia[@]}" "$ROOT/tests/julia/fixtures.jl"
 run_example "${julia[@]}" examples/julia/k2_111b.jl
-matches_c examples/c/wasp43b.c "${julia[@]}" examples/julia/wasp43b.jl
+retrieves_wasp43b "${julia[@]}" examples/julia/wasp43b.jl
