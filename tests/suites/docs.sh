@@ -18,13 +18,21 @@ follow() (
     bash -eu commands
 )
 
-readonly SPECTRA='/^## Spectra/,$'
+# section TITLE PAGE prints one section of a page, or with no title what comes before the first.
+section() {
+    awk -v wanted="$1" '/^## / { title = substr($0, 4) } title == wanted' "$2"
+}
+
 for page in c:c cpp:cpp fortran:f90 julia:jl; do
-    language=${page%:*} extension=${page#*:}
-    sed "${SPECTRA}d" "docs/$language.md" | run_example follow "$language" "planet.$extension"
-    sed -n "${SPECTRA}p" "docs/$language.md" | follow "$language" "water.$extension" >"$WORK/output"
+    language=${page%:*} extension=${page#*:} file=docs/${page%:*}.md
+    section "" "$file" | run_example follow "$language" "planet.$extension"
+    section Spectra "$file" | follow "$language" "water.$extension" >"$WORK/output"
     grep -Eq '^ *-6[67]\.[0-9]+ ppm per dex' "$WORK/output" ||
-        fail "docs/$language.md gave the wrong derivative"
+        fail "$file gave the wrong derivative"
+    if [[ $language != c ]]; then
+        # The integral of the Gaussian likelihood, over the prior's area.
+        section Retrievals "$file" | finds_ln_z -4.117 0.1 follow "$language" "line.$extension"
+    fi
 done
 
 blocks c README.md >"$WORK/readme.c"
