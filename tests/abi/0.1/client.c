@@ -52,6 +52,53 @@ static int atmospheres(const char *folder) {
     return 0;
 }
 
+static int32_t doubled(void *unused, const double *cube, int64_t dim, double *theta) {
+    (void)unused;
+    theta[0] = 2 * cube[0];
+    return dim != 1;
+}
+
+static int32_t identity(void *unused, int32_t kind, const double *theta, double *y, double *derived,
+                        double *slopes) {
+    (void)unused, (void)derived;
+    y[0] = theta[0];
+    if (kind == EXOFLOW_JACOBIANS) {
+        slopes[0] = 1;
+    }
+    return EXOFLOW_FINE;
+}
+
+static int32_t note_calls(void *noted, const char *stage, int64_t calls, double ess,
+                          double chi_squared) {
+    *(int64_t *)noted = calls;
+    return !(stage[0] && ess >= 0 && chi_squared >= 0);
+}
+
+static int own_model(void) {
+    const double y = 1, sigma = 0.1;
+    double ln_z, error;
+    int64_t calls = 0;
+    exoflow_prior *prior;
+    exoflow_observation *seen;
+    exoflow_retrieval *retrieval;
+    exoflow_posterior *posterior;
+
+    CHECK(exoflow_prior_from_transform(doubled, NULL, 1, &prior) == EXOFLOW_OK);
+    CHECK(exoflow_observation_new(&y, &sigma, 1, &seen) == EXOFLOW_OK);
+    CHECK(exoflow_retrieval_new(prior, seen, NULL, &retrieval) == EXOFLOW_OK);
+    CHECK(exoflow_retrieval_offer_jacobians(retrieval, 1, 1) == EXOFLOW_OK);
+    CHECK(exoflow_retrieval_run_callback(retrieval, identity, note_calls, &calls) == EXOFLOW_OK);
+    CHECK(exoflow_retrieval_posterior(retrieval, &posterior) == EXOFLOW_OK);
+    CHECK(exoflow_posterior_evidence(posterior, &ln_z, &error) == EXOFLOW_OK);
+    CHECK(calls > 0 && fabs(ln_z - log(0.5)) < 0.15);
+
+    exoflow_posterior_free(posterior);
+    exoflow_retrieval_free(retrieval);
+    exoflow_observation_free(seen);
+    exoflow_prior_free(prior);
+    return 0;
+}
+
 int main(int argc, char **argv) {
     const double earth[6] = {1.0, 0.325, 0.0, 0.0, 0.423, 0.519};
     const double y[4] = {5.29, 1.82, 1.82, 2.51}, sigma[4] = {0.765, 0.10, 0.43, 0.74};
@@ -98,5 +145,5 @@ int main(int argc, char **argv) {
     exoflow_flow_free(flow);
     exoflow_model_free(model);
     exoflow_config_free(config);
-    return atmospheres(argv[1]);
+    return atmospheres(argv[1]) || own_model();
 }

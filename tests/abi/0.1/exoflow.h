@@ -10,7 +10,7 @@
  *
  * Handles  Each is made through an out_* argument, and freed once by its exoflow_TYPE_free, which
  *          accepts null. No handle refers to another, so they may be freed in any order. All but
- *          a config are immutable, and threads may share them.
+ *          a config and a retrieval are immutable, and threads may share them.
  *
  * Arrays   The caller owns every array, and no call keeps one. A length counts elements, and an
  *          index starts at 0. A point is contiguous: C's theta[n][dim] is Fortran's and Julia's
@@ -120,6 +120,36 @@
 #define EXOFLOW_INCOMPLETE 5
 
 /**
+ * A kind of model call: it gives y and the derived values.
+ */
+#define EXOFLOW_VALUES 0
+
+/**
+ * A kind of model call: it also gives the gradient of ln L by theta.
+ */
+#define EXOFLOW_GRADIENTS 1
+
+/**
+ * A kind of model call: it also gives the Jacobian of y by theta.
+ */
+#define EXOFLOW_JACOBIANS 2
+
+/**
+ * A model's reply: it has filled its arrays.
+ */
+#define EXOFLOW_FINE 0
+
+/**
+ * A model's reply: this point is unphysical, and has zero likelihood.
+ */
+#define EXOFLOW_REJECT 1
+
+/**
+ * A model's reply: end the run with EXOFLOW_STOPPED. Any unknown reply means the same.
+ */
+#define EXOFLOW_STOP 2
+
+/**
  * Options, as TOML; docs/config.md lists the keys. Each call reads the keys that concern it, and
  * keeps no reference to the config. Threads may share one while none updates it.
  */
@@ -170,10 +200,34 @@ typedef struct exoflow_observation exoflow_observation;
 typedef struct exoflow_posterior exoflow_posterior;
 
 /**
+ * What is known of the parameters before the observation. It has from 1 to 1024 of them.
+ */
+typedef struct exoflow_prior exoflow_prior;
+
+/**
+ * A run that finds the posterior and the evidence of any model; docs/retrieval.md is its manual.
+ * It takes one call at a time: a second, from another thread or from one of its callbacks, is
+ * refused. It starts at the first ask, batch or run, and what it is to know of a host's model
+ * must be declared before.
+ */
+typedef struct exoflow_retrieval exoflow_retrieval;
+
+/**
  * What a call that can fail returns: EXOFLOW_OK, or a code with a message in exoflow_last_error.
  * Later releases may add codes.
  */
 typedef int32_t exoflow_status;
+
+/**
+ * Maps `cube[dim]`, each strictly between 0 and 1, to the parameters `theta[dim]`, and returns 0.
+ * Any other reply, or a value that is not finite, makes the call that needed it fail. It runs only
+ * on the thread that made that call, under that thread's floating-point settings. It must give the
+ * same answer each time, and it must return: no longjmp, and no exception.
+ */
+typedef int32_t (*exoflow_prior_callback)(void *user_data,
+                                          const double *cube,
+                                          int64_t dim,
+                                          double *theta);
 
 /**
  * Called after each epoch of training, on the caller's thread and under its floating-point
@@ -184,6 +238,31 @@ typedef int32_t (*exoflow_epoch_callback)(void *user_data,
                                           int64_t epoch,
                                           double training_loss,
                                           double validation_loss);
+
+/**
+ * Called before each batch and at the end of a run, on the caller's thread and under its
+ * floating-point settings, with what exoflow_retrieval_stage and exoflow_retrieval_progress would
+ * give. It returns 0 to go on, or anything else to end the run with EXOFLOW_STOPPED. It must
+ * return: no longjmp, and no exception.
+ */
+typedef int32_t (*exoflow_progress_callback)(void *user_data,
+                                             const char *stage,
+                                             int64_t calls,
+                                             double ess,
+                                             double chi_squared);
+
+/**
+ * A host's model. For the point `theta[parameters]`, it fills `y[observables]`, the declared
+ * `derived` values and, unless `kind` is EXOFLOW_VALUES, `slopes`. The first two arrive as NaN and
+ * `slopes` as zeros. It returns EXOFLOW_FINE, EXOFLOW_REJECT or EXOFLOW_STOP. It runs under the
+ * caller's floating-point settings, and must return: no longjmp, and no exception.
+ */
+typedef int32_t (*exoflow_model_callback)(void *user_data,
+                                          int32_t kind,
+                                          const double *theta,
+                                          double *y,
+                                          double *derived,
+                                          double *slopes);
 
 /**
  * Success.
@@ -230,6 +309,26 @@ typedef int32_t (*exoflow_epoch_callback)(void *user_data,
  */
 #define EXOFLOW_INTERNAL_ERROR 8
 
+/**
+ * No failure: a retrieval has no point to hand out until it is told those that are owed.
+ */
+#define EXOFLOW_PENDING 9
+
+/**
+ * A callback asked to stop. Nothing is lost, and the same call goes on from there.
+ */
+#define EXOFLOW_STOPPED 10
+
+/**
+ * The checkpoint is of another problem, and the message says what has changed.
+ */
+#define EXOFLOW_CHECKPOINT_MISMATCH 11
+
+/**
+ * The checkpoint has another writer.
+ */
+#define EXOFLOW_CHECKPOINT_LOCKED 12
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -245,6 +344,12 @@ int32_t exoflow_version(void);
  * may be null. Since 0.1.
  */
 int64_t exoflow_last_error(char *buffer, int64_t buffer_len);
+
+/**
+ * For layers over this API, such as the MPI driver: makes `message` this thread's last one.
+ * Since 0.1.
+ */
+exoflow_status exoflow_set_last_error(const char *message);
 
 /**
  * For bindings whose arrays have a shape, which a length alone does not check: fails unless the
@@ -439,6 +544,110 @@ exoflow_status exoflow_model_jacobian(const exoflow_model *model,
                                       int64_t jacobian_len);
 
 /**
+ * Makes a prior that is flat from `lower[dim]` to `upper[dim]`. Since 0.1.
+ */
+exoflow_status exoflow_prior_uniform(const double *lower,
+                                     const double *upper,
+                                     int64_t dim,
+                                     exoflow_prior **out_prior);
+
+/**
+ * Makes a prior that is flat in the logarithm of each parameter. `lower[dim]` and `upper[dim]` are
+ * positive: they, the model and the posterior have the parameter itself, not its logarithm.
+ * Since 0.1.
+ */
+exoflow_status exoflow_prior_log_uniform(const double *lower,
+                                         const double *upper,
+                                         int64_t dim,
+                                         exoflow_prior **out_prior);
+
+/**
+ * Makes independent Gaussians, with `mean[dim]` and the standard deviations `sd[dim]`. Since 0.1.
+ */
+exoflow_status exoflow_prior_gaussian(const double *mean,
+                                      const double *sd,
+                                      int64_t dim,
+                                      exoflow_prior **out_prior);
+
+/**
+ * As exoflow_prior_gaussian, cut at `lower[dim]` and `upper[dim]` and normalised again. A bound
+ * may be infinite, and an interval may lie up to 10000 sd from its mean. Since 0.1.
+ */
+exoflow_status exoflow_prior_truncated_gaussian(const double *mean,
+                                                const double *sd,
+                                                const double *lower,
+                                                const double *upper,
+                                                int64_t dim,
+                                                exoflow_prior **out_prior);
+
+/**
+ * Makes a Gaussian with `mean[dim]` and the symmetric, positive definite `covariance[dim][dim]`.
+ * Since 0.1.
+ */
+exoflow_status exoflow_prior_correlated_gaussian(const double *mean,
+                                                 int64_t dim,
+                                                 const double *covariance,
+                                                 int64_t covariance_len,
+                                                 exoflow_prior **out_prior);
+
+/**
+ * Gives a model's own prior: the interior's, or the ranges of an atmosphere's
+ * `[model.parameters]`. EXOFLOW_UNAVAILABLE if it has no free parameter. Since 0.1.
+ */
+exoflow_status exoflow_prior_of_model(const exoflow_model *model,
+                                      exoflow_prior **out_prior);
+
+/**
+ * Makes a prior from the host's own map of the unit cube. `user_data` may be null. It and
+ * `transform` must stay valid while this prior, or anything made from it, is in use. Threads that
+ * share the prior may call `transform` at once. No weight file can hold such a prior. Since 0.1.
+ */
+exoflow_status exoflow_prior_from_transform(exoflow_prior_callback transform,
+                                            void *user_data,
+                                            int64_t dim,
+                                            exoflow_prior **out_prior);
+
+/**
+ * Makes the product of two independent priors: the parameters of `prior`, and then those of
+ * `next`. Both may be freed afterwards. Since 0.1.
+ */
+exoflow_status exoflow_prior_join(const exoflow_prior *prior,
+                                  const exoflow_prior *next,
+                                  exoflow_prior **out_prior);
+
+/**
+ * Gives the number of parameters. Since 0.1.
+ */
+exoflow_status exoflow_prior_count(const exoflow_prior *prior, int64_t *out_count);
+
+/**
+ * Fills `bounds[parameters][2]` with the least and greatest value of each parameter. They are
+ * infinite where there is none, and for a host's transform. Since 0.1.
+ */
+exoflow_status exoflow_prior_bounds(const exoflow_prior *prior,
+                                    double *bounds,
+                                    int64_t bounds_len);
+
+/**
+ * Fills `theta[n][parameters]` with draws from the prior, for any n. Since 0.1.
+ */
+exoflow_status exoflow_prior_sample(const exoflow_prior *prior,
+                                    int64_t seed,
+                                    double *theta,
+                                    int64_t theta_len);
+
+/**
+ * Makes a second handle to the same prior, to be freed on its own. No data is copied. Since 0.1.
+ */
+exoflow_status exoflow_prior_copy(const exoflow_prior *prior,
+                                  exoflow_prior **out_prior);
+
+/**
+ * Frees a prior. Since 0.1.
+ */
+void exoflow_prior_free(exoflow_prior *prior);
+
+/**
  * Makes an observation `y[len]` with independent errors `sigma[len]`. Since 0.1.
  */
 exoflow_status exoflow_observation_new(const double *y,
@@ -469,10 +678,22 @@ exoflow_status exoflow_observation_correlated(const double *y,
 
 /**
  * Reads the files of the config's `[[spectrum]]` tables. The values are depths, as fractions, in
- * the order of the bins of a model from the same config. Since 0.1.
+ * the order of the bins of a model from the same config. `observation.error_inflation` acts as
+ * exoflow_observation_with_inflation does. Since 0.1.
  */
 exoflow_status exoflow_observation_load(const exoflow_config *config,
                                         exoflow_observation **out_observation);
+
+/**
+ * Makes the same observation with an unknown factor on all of its error bars. The factor's prior is
+ * log-uniform from `lower` to `upper`, within 1e-6 to 1e6. It is integrated out of the likelihood,
+ * so it is no parameter: a retrieval's posterior has it as the column `error_inflation`.
+ * exoflow_flow_posterior refuses such an observation. Since 0.1.
+ */
+exoflow_status exoflow_observation_with_inflation(const exoflow_observation *observation,
+                                                  double lower,
+                                                  double upper,
+                                                  exoflow_observation **out_observation);
 
 /**
  * Fills `values[observables][3]` with each measured value, its error below and its error above.
@@ -497,6 +718,17 @@ exoflow_status exoflow_observation_ln_likelihood(const exoflow_observation *obse
                                                  int64_t y_len,
                                                  double *ln_likelihood,
                                                  int64_t ln_likelihood_len);
+
+/**
+ * Fills `gradient[n][observables]` with d ln L / d y for each prediction in `y[n][observables]`.
+ * As the cotangent of a vector-Jacobian product, it gives the gradient of ln L by the parameters.
+ * It is 0 for what was not observed, and NaN throughout a row with a NaN. Since 0.1.
+ */
+exoflow_status exoflow_observation_ln_likelihood_gradient(const exoflow_observation *observation,
+                                                          const double *y,
+                                                          int64_t y_len,
+                                                          double *gradient,
+                                                          int64_t gradient_len);
 
 /**
  * Makes a second handle to the same observation, to be freed on its own. No data is copied.
@@ -596,7 +828,8 @@ exoflow_status exoflow_posterior_resample(const exoflow_posterior *posterior,
 
 /**
  * Gives ln Z, the log of the prior's mean of the normalised likelihood, and its standard error.
- * EXOFLOW_UNAVAILABLE if the posterior was drawn without a model. Since 0.1.
+ * EXOFLOW_UNAVAILABLE if the posterior was drawn without a model, or its retrieval ended too early.
+ * Since 0.1.
  */
 exoflow_status exoflow_posterior_evidence(const exoflow_posterior *posterior,
                                           double *out_ln_z,
@@ -606,7 +839,7 @@ exoflow_status exoflow_posterior_evidence(const exoflow_posterior *posterior,
  * Gives the ELBO, the mean log weight of the flow's own draws, and its standard error. It is a
  * lower bound on ln Z that measures the flow: compare models by ln Z. It is -infinity if the
  * model rejected one of those draws. EXOFLOW_UNAVAILABLE if the posterior was drawn without a
- * model. Since 0.1.
+ * model, or by a retrieval that is not variational or ended too early. Since 0.1.
  */
 exoflow_status exoflow_posterior_elbo(const exoflow_posterior *posterior,
                                       double *out_elbo,
@@ -645,6 +878,41 @@ exoflow_status exoflow_posterior_report(const exoflow_posterior *posterior,
                                         char *buffer,
                                         int64_t buffer_len,
                                         int64_t *out_len);
+
+/**
+ * Compares the models of two posteriors. Gives the natural log of the Bayes factor, which is the
+ * ln Z of `posterior` less that of `other`, and its standard error. `out_verdict` is
+ * EXOFLOW_TRUSTED, or the first verdict that doubts its ln Z; EXOFLOW_MISFIT is no such doubt.
+ * Posteriors that are known to be of different measured values are refused. Since 0.1.
+ */
+exoflow_status exoflow_posterior_bayes_factor(const exoflow_posterior *posterior,
+                                              const exoflow_posterior *other,
+                                              double *out_ln_factor,
+                                              double *out_error,
+                                              int32_t *out_verdict);
+
+/**
+ * As exoflow_posterior_bayes_factor, but gives one line of text: the factor, the posterior odds,
+ * their strength on Jeffreys' scale, and any doubt. `prior_odds` is how much likelier the model of
+ * `posterior` was beforehand: 1 for no preference. Since 0.1.
+ */
+exoflow_status exoflow_posterior_comparison(const exoflow_posterior *posterior,
+                                            const exoflow_posterior *other,
+                                            double prior_odds,
+                                            char *buffer,
+                                            int64_t buffer_len,
+                                            int64_t *out_len);
+
+/**
+ * Writes all of a posterior to a file. The file at `path` is replaced whole, or left as it was.
+ * Since 0.1.
+ */
+exoflow_status exoflow_posterior_save(const exoflow_posterior *posterior, const char *path);
+
+/**
+ * Reads a file that exoflow_posterior_save wrote. A damaged one is EXOFLOW_INVALID_FILE. Since 0.1.
+ */
+exoflow_status exoflow_posterior_load(const char *path, exoflow_posterior **out_posterior);
 
 /**
  * Makes a second handle to the same posterior, to be freed on its own. No data is copied.
@@ -833,6 +1101,258 @@ exoflow_status exoflow_flow_train_on_model(const exoflow_model *model,
                                            exoflow_epoch_callback progress,
                                            void *user_data,
                                            exoflow_flow **out_flow);
+
+/**
+ * Makes a retrieval of at most 1024 parameters. `config` gives `[retrieval]` and `threads`, and
+ * may be null. A null `observation`, for a host that would tell ln L, answers
+ * EXOFLOW_UNAVAILABLE in this release. A checkpoint is not touched here. It is resumed at the
+ * first ask or run, if its prior, data, model, model_id, seed and method match. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_new(const exoflow_prior *prior,
+                                     const exoflow_observation *observation,
+                                     const exoflow_config *config,
+                                     exoflow_retrieval **out_retrieval);
+
+/**
+ * Declares that the host's model gives `count` derived values with each point, at most 100000.
+ * The posterior carries them after the parameters. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_set_derived_count(exoflow_retrieval *retrieval,
+                                                   int64_t count);
+
+/**
+ * Names a column of EXOFLOW_PARAMETERS or EXOFLOW_DERIVED. They are otherwise theta_0, theta_1,
+ * ... and derived_0, derived_1, ... `unit` may be null. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_set_name(exoflow_retrieval *retrieval,
+                                          int32_t group,
+                                          int64_t index,
+                                          const char *name,
+                                          const char *unit);
+
+/**
+ * Declares that the host can give Jacobians, with d `y[i]` / d `theta[j]` at
+ * `slopes[i * observable_stride + j * parameter_stride]`. For C's `k[observables][parameters]`, as
+ * exoflow_model_jacobian fills it, the strides are (parameters, 1). For Fortran's k(my, mx), they
+ * are (1, my). An approximate Jacobian costs calls, and not correctness. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_offer_jacobians(exoflow_retrieval *retrieval,
+                                                 int64_t observable_stride,
+                                                 int64_t parameter_stride);
+
+/**
+ * Declares that the host can give `slopes[parameters]`, the gradient of ln L by theta. That is
+ * its model's vector-Jacobian product with what exoflow_observation_ln_likelihood_gradient gives
+ * for y. A host that offers only Jacobians is never asked for gradients. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_offer_gradients(exoflow_retrieval *retrieval);
+
+/**
+ * Raises retrieval.target_ess and retrieval.max_model_calls; 0 keeps one. The next ask or run
+ * goes on, even if the run had finished, and repeats no evaluation. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_extend(exoflow_retrieval *retrieval,
+                                        int64_t target_ess,
+                                        int64_t max_model_calls);
+
+/**
+ * Gives the number of values that one point has in a group: EXOFLOW_PARAMETERS,
+ * EXOFLOW_OBSERVABLES or EXOFLOW_DERIVED. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_count(const exoflow_retrieval *retrieval,
+                                       int32_t group,
+                                       int64_t *out_count);
+
+/**
+ * Gives the length of one point's `slopes` in a kind of call, with the gaps that its strides
+ * leave. It is 0 for EXOFLOW_VALUES, and for a kind that was not offered. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_slopes_len(const exoflow_retrieval *retrieval,
+                                            int32_t kind,
+                                            int64_t *out_len);
+
+/**
+ * Gives the number of answered calls of one kind, with those from before a restart. Each call is
+ * of just one kind, so the three add up to all. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_calls(const exoflow_retrieval *retrieval,
+                                       int32_t kind,
+                                       int64_t *out_count);
+
+/**
+ * Gives the number of calls whose point was rejected or skipped. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_rejected(const exoflow_retrieval *retrieval,
+                                          int64_t *out_count);
+
+/**
+ * Gives the calls, the effective sample size and the least chi squared after the last whole
+ * batch. Before the first, they are 0, 0 and +infinity. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_progress(const exoflow_retrieval *retrieval,
+                                          int64_t *out_calls,
+                                          double *out_ess,
+                                          double *out_chi_squared);
+
+/**
+ * Gives a few words on what the engine is doing, as text for people. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_stage(const exoflow_retrieval *retrieval,
+                                       char *buffer,
+                                       int64_t buffer_len,
+                                       int64_t *out_len);
+
+/**
+ * Gives the result so far. Its verdict is EXOFLOW_NOT_CONVERGED if the run has not finished, or
+ * has spent its budget. Before the first whole batch, it answers EXOFLOW_UNAVAILABLE. With a
+ * fitted error inflation, the last column is error_inflation. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_posterior(const exoflow_retrieval *retrieval,
+                                           exoflow_posterior **out_posterior);
+
+/**
+ * Frees a retrieval, and lets go of its checkpoint. Since 0.1.
+ */
+void exoflow_retrieval_free(exoflow_retrieval *retrieval);
+
+/**
+ * Fills `theta[n][parameters]` with as many points as fit, and gives their count. Room for none
+ * is an error, and the room never changes the result. EXOFLOW_OK with a count of 0 means that the
+ * run has finished or spent its budget. EXOFLOW_PENDING, also with a count of 0, means that
+ * replies are owed first. The engine does its work here, between two batches, and a checkpoint
+ * that cannot be written is reported here. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_ask(exoflow_retrieval *retrieval,
+                                     double *theta,
+                                     int64_t theta_len,
+                                     int64_t *out_count);
+
+/**
+ * As exoflow_retrieval_ask, and also fills `ids[n]`, by which replies can come in any order. An id
+ * is the point's number in the run, and a restart does not change it. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_ask_points(exoflow_retrieval *retrieval,
+                                            double *theta,
+                                            int64_t theta_len,
+                                            int64_t *ids,
+                                            int64_t ids_len,
+                                            int64_t *out_count);
+
+/**
+ * Gives the kind of call that the batch in flight wants, which is EXOFLOW_VALUES unless
+ * derivatives were offered, and how many of its points have yet to be handed out. If every point
+ * has been answered, it first moves on to the next batch, as an ask would. So with nothing owed,
+ * a count of 0 means finished. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_batch(exoflow_retrieval *retrieval,
+                                       int32_t *out_kind,
+                                       int64_t *out_waiting);
+
+/**
+ * Takes the model's `y[n][observables]` for the n oldest points owed, in order. A row with a NaN,
+ * or with an infinite prediction of a measurement, rejects its point, and is counted. If the call
+ * fails, no point is taken. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_tell(exoflow_retrieval *retrieval,
+                                      const double *y,
+                                      int64_t y_len);
+
+/**
+ * As exoflow_retrieval_tell, for the owed points `ids[n]` in any order, or for the oldest if
+ * `ids_len` is 0. `derived[n][derived values]` is empty if none were declared. `slopes` holds n
+ * equal blocks, each of the length that exoflow_retrieval_slopes_len gives for the batch's kind. A
+ * Jacobian's block may be longer, and in a batch of EXOFLOW_VALUES `slopes` is ignored. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_tell_points(exoflow_retrieval *retrieval,
+                                             const int64_t *ids,
+                                             int64_t ids_len,
+                                             const double *y,
+                                             int64_t y_len,
+                                             const double *derived,
+                                             int64_t derived_len,
+                                             const double *slopes,
+                                             int64_t slopes_len);
+
+/**
+ * Takes back every point that is owed, to hand it out again, as after a worker was lost.
+ * Since 0.1.
+ */
+exoflow_status exoflow_retrieval_recall(exoflow_retrieval *retrieval);
+
+/**
+ * Gives the number of points that earlier processes took and never answered, by the checkpoint,
+ * which it opens. If the model ended one of them, it did so on one of these points. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_interruptions(exoflow_retrieval *retrieval,
+                                               int64_t *out_count);
+
+/**
+ * Fills `theta[parameters]` with one of those points, and gives its id and the number of processes
+ * that have ended on it. A scheduler's kill explains one, and hardly two. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_interruption(exoflow_retrieval *retrieval,
+                                              int64_t index,
+                                              double *theta,
+                                              int64_t theta_len,
+                                              int64_t *out_id,
+                                              int64_t *out_times);
+
+/**
+ * Rejects an unanswered point of the batch in flight, without a call of the model. It is for a
+ * point on which the model dies. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_skip(exoflow_retrieval *retrieval, int64_t id);
+
+/**
+ * Calls a built-in model until the run has finished or spent its budget, on the `threads` of the
+ * retrieval's config. The model names the columns and gives the derived values, and its
+ * derivatives are used unless retrieval.derivatives is false. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_run(exoflow_retrieval *retrieval,
+                                     const exoflow_model *model);
+
+/**
+ * As exoflow_retrieval_run. `progress` and `user_data` may be null. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_run_with_progress(exoflow_retrieval *retrieval,
+                                                   const exoflow_model *model,
+                                                   exoflow_progress_callback progress,
+                                                   void *user_data);
+
+/**
+ * Calls a host's model until the run has finished or spent its budget: on this thread, and one
+ * point at a time, whatever `threads` is. Both callbacks get `user_data`. It and `progress` may be
+ * null. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_run_callback(exoflow_retrieval *retrieval,
+                                              exoflow_model_callback model,
+                                              exoflow_progress_callback progress,
+                                              void *user_data);
+
+/**
+ * As exoflow_retrieval_run_callback, for a model that is re-entrant: the config's `threads` call
+ * it at once. Each but the caller's has a stack of 8 MiB. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_run_reentrant(exoflow_retrieval *retrieval,
+                                               exoflow_model_callback model,
+                                               exoflow_progress_callback progress,
+                                               void *user_data);
+
+/**
+ * Checks the derivatives that were offered against central differences of `model`, with steps fit
+ * for single precision. It answers EXOFLOW_NUMERICAL_ERROR, and names the worst column, if one is
+ * off by more than 2 %. Either way it fills `errors[parameters]` with each column's relative
+ * error. The point is `cube[parameters]` in the prior's unit cube. Either array may have a length
+ * of 0, and the point is then near the centre. It calls the model 2 to 8 times a parameter, and
+ * changes nothing in the run. `user_data` may be null. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_check_derivatives(const exoflow_retrieval *retrieval,
+                                                   exoflow_model_callback model,
+                                                   void *user_data,
+                                                   const double *cube,
+                                                   int64_t cube_len,
+                                                   double *errors,
+                                                   int64_t errors_len);
 
 #ifdef __cplusplus
 }  // extern "C"
