@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::pool::{Checked, Pool};
+use super::schedule::LETDOWN;
 use crate::error::rounded;
 use crate::posterior::{Estimate, WeightSums};
 use crate::retrieval::engine::{Calls, Task};
@@ -16,7 +17,13 @@ const CALLS_TO_JUDGE: usize = 300;
 const LEAST_EFFICIENCY: f64 = 0.2;
 const MAX_WEIGHT: f64 = 0.05;
 const MAX_GAP: f64 = 0.2;
+/// As much mass as the letdowns have can be missing. More than the first share is worth another
+/// training, and more than the second is a fault.
+const NOTABLE_LETDOWNS: f64 = 0.03;
+const MAX_LETDOWNS: f64 = 0.06;
+/// Below this, more pools are drawn, for at most so many calls for each effective draw wanted.
 const LEAST_POOL_ESS: f64 = 2000.0;
+const POOL_CALLS_PER_ESS: f64 = 3.0;
 /// The correction gives up on an ESS per draw below this.
 const HOPELESS_EFFICIENCY: f64 = 0.1;
 
@@ -35,6 +42,8 @@ pub(super) struct Tally {
     pub evidence: Estimate,
     /// ln Z less the emulator's.
     gap: f64,
+    /// The share of the emulated posterior that the model puts far lower.
+    letdowns: f64,
     accepted: usize,
     pool_ess: f64,
 }
@@ -65,20 +74,46 @@ impl Correction {
         // The pools know the emulator's evidence far better than the checked draws alone do.
         let emulated_ln_z =
             WeightSums::of(used().map(|pool| pool.ln_z + share(pool).ln())).ln_sum();
-        let evidence =
-            Estimate { value: emulated_ln_z + ln_ratio, error: sums.ess().sqrt().recip() };
+        let is_letdown = |draw: &Checked| {
+            let error = task.likelihood.ln_l(calls.chi_squared(draw.row)) - draw.emulated_ln_l;
+            error.is_finite() && error < LETDOWN
+        };
+        let ln_letdowns = WeightSums::of(checked.clone().filter(is_letdown).map(emulated)).ln_sum();
+        let letdowns = (ln_letdowns - emulated_sums.ln_sum()).exp();
+        let error = sums.ess().sqrt().recip().hypot(letdowns);
+        let evidence = Estimate { value: emulated_ln_z + ln_ratio, error };
         // What the ESS would be if the model had checked every draw of the pools.
         let squares = checked
             .zip(&draws)
             .map(|(draw, (_, ln_weight))| draw.chance * (2.0 * (ln_weight - sums.ln_sum())).exp());
         let pool_ess = squares.sum::<f64>().recip();
-        Tally { draws, sums, emulated_sums, evidence, gap, accepted: accepted.count(), pool_ess }
+        Tally {
+            draws,
+            sums,
+            emulated_sums,
+            evidence,
+            gap,
+            letdowns,
+            accepted: accepted.count(),
+            pool_ess,
+        }
     }
 }
 
 impl Tally {
+    pub(super) fn wants_training(&self) -> bool {
+        let is_judged = self.sums.count() >= CALLS_TO_JUDGE;
+        self.emulator_fault().is_some() || (is_judged && self.letdowns > NOTABLE_LETDOWNS)
+    }
+
+    /// Whether a few heavy draws outweigh the pools so far.
+    pub(super) fn wants_another_pool(&self, task: &Task) -> bool {
+        let calls = CALLS_TO_JUDGE as f64..POOL_CALLS_PER_ESS * target_ess(task);
+        self.pool_ess < LEAST_POOL_ESS && calls.contains(&(self.sums.count() as f64))
+    }
+
     /// What shows that the emulator is wrong where it counts.
-    pub(super) fn emulator_fault(&self) -> Option<String> {
+    fn emulator_fault(&self) -> Option<String> {
         let (count, ess) = (self.sums.count(), self.sums.ess());
         if count < CALLS_TO_JUDGE {
             None
@@ -88,6 +123,8 @@ impl Tally {
             Some(format!("{count} of its draws are worth only {ess:.0}"))
         } else if self.sums.largest_share() > MAX_WEIGHT + self.emulated_sums.largest_share() {
             Some(format!("one draw has {:.0} % of the weight", 100.0 * self.sums.largest_share()))
+        } else if self.letdowns > MAX_LETDOWNS {
+            Some(format!("{:.0} % of its draws fit far worse than it says", 100.0 * self.letdowns))
         } else {
             (self.gap > MAX_GAP).then(|| format!("its ln Z is off by {}", rounded(self.gap)))
         }
@@ -118,11 +155,12 @@ impl Tally {
         let is_hopeless = count as f64 >= target && self.sums.efficiency() < HOPELESS_EFFICIENCY;
         let [least, most] = BATCH_LIMITS;
         let missing = match count {
-            0 => most,
+            _ if count == 0 || self.wants_another_pool(task) => most,
             _ => (count as f64 * (target / self.sums.ess() - 1.0)) as usize,
         };
         let len = missing.clamp(least, most.max(task.target_ess / 10)).max(task.least_batch);
-        (self.sums.ess() < target && !is_hopeless).then_some(len)
+        let is_short = self.sums.ess() < target || self.wants_another_pool(task);
+        (is_short && !is_hopeless).then_some(len)
     }
 }
 

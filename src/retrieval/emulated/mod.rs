@@ -158,7 +158,7 @@ impl Learning {
         }
 
         let tally = correction.tally(task, calls);
-        if tally.emulator_fault().is_some() && self.retries < MAX_RETRIES {
+        if tally.wants_training() && self.retries < MAX_RETRIES {
             // Draws that trained the emulator cannot judge it, so the correction starts afresh.
             self.retries += 1;
             (self.correction, self.proposal) = (None, None);
@@ -167,7 +167,9 @@ impl Learning {
         }
         let Some(len) = tally.next_batch_len(task) else { return Ok(None) };
 
-        if correction.pools.last().is_none_or(|pool| pool.left() == 0) {
+        if correction.pools.last().is_none_or(|pool| pool.left() == 0)
+            || tally.wants_another_pool(task)
+        {
             let stream = |piece| random::stream(task.seed, Purpose::Pool, piece);
             let proposal = match self.proposal.take() {
                 Some(proposal) => proposal,

@@ -89,7 +89,7 @@ impl Proposal {
         for pass in 1..MIXTURE_PASSES + FLOW_PASSES {
             let draws =
                 proposal.draw(land, JOBS_PER_PASS * pass.min(MIXTURE_PASSES - 1), stream)?;
-            let efficiency = WeightSums::of(draws.iter().flat_map(Draws::ln_weights)).efficiency();
+            let efficiency = usual_efficiency(&draws);
             let is_good = efficiency > GOOD_EFFICIENCY;
             if (is_good && (last_efficiency > GOOD_EFFICIENCY || pass == MIXTURE_PASSES))
                 || (proposal.flow.is_some() && efficiency > FAIR_EFFICIENCY)
@@ -156,6 +156,14 @@ impl Proposal {
         let cube = z.mapv_into(cube_level);
         Ok(Draws { ln_l: land.ln_l(cube.view())?, cube, ln_ratios, sources })
     }
+}
+
+/// The ESS per draw without the few heaviest, which are often the emulator's own spikes.
+fn usual_efficiency(draws: &[Draws]) -> f64 {
+    const SPIKES: usize = 3;
+    let mut ln_weights: Vec<f64> = draws.iter().flat_map(Draws::ln_weights).collect();
+    let (_, _, rest) = ln_weights.select_nth_unstable_by(SPIKES - 1, |a, b| b.total_cmp(a));
+    WeightSums::of(rest.iter().copied()).efficiency()
 }
 
 /// A fit to the emulated posterior, and the defence.

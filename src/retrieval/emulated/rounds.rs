@@ -25,8 +25,10 @@ const LEAST_BATCH: usize = 80;
 const BATCH_PER_DIM: usize = 12;
 const PARTICLES: usize = 600;
 const WARM_LEVEL: f64 = 1.0 / 3.0;
-/// The shares of a batch from the cold and the warm particles. The rest is quenched.
-const COLD_SHARE: f64 = 0.4;
+/// At beta = 1 a round has enough cold draws to show a fault in a few percent of the posterior.
+const LEAST_POSTERIOR_DRAWS: usize = 100;
+/// The shares of a batch that are quenched, and from the warm particles. The rest is cold.
+const QUENCHED_SHARE: f64 = 0.4;
 const WARM_SHARE: f64 = 0.2;
 /// Quenches start from the particles at these shares of beta, and from the modes.
 const HOT_LEVELS: [f64; 2] = [1.0 / 30.0, 1.0 / 10.0];
@@ -118,7 +120,7 @@ impl Rounds {
         if self.emulator.is_none() {
             self.schedule.beta = first_beta(&ln_l[..spread_len(task)], task.dim).max(beta).min(1.0);
         } else if !predictions.is_empty() {
-            let typical = (COLD_SHARE * ln_l.len() as f64) as usize;
+            let typical = cold_len(task, beta);
             self.schedule.follow(Report::new(&ln_l, &predictions, typical, beta, task.dim));
         }
 
@@ -177,28 +179,26 @@ impl Rounds {
         let quenched: Vec<_> = quenched.into_iter().map(|descent| descent.z).collect();
         let quenched = cube_of(&quenched, land.task.dim);
         let appeals = quench::appeals(quenched.view(), &cold, self.schedule.beta, land)?;
-        let [cold_len, warm_len] =
-            [COLD_SHARE, WARM_SHARE].map(|share| (share * len as f64) as usize);
-        let picks = index::sample_weighted(
-            stream,
-            appeals.len(),
-            |at| appeals[at],
-            len - cold_len - warm_len,
-        );
+        let quenched_len = (QUENCHED_SHARE * len as f64) as usize;
+        let picks = index::sample_weighted(stream, appeals.len(), |at| appeals[at], quenched_len);
         let quenched =
             quenched.select(Axis(0), &picks.map(|picks| picks.into_vec()).unwrap_or_default());
 
-        let parts = [
-            cold.some(cold_len, stream),
-            warm.some(len - cold_len - quenched.nrows(), stream),
-            quenched,
-        ];
+        let warm_len = (WARM_SHARE * len as f64) as usize + quenched_len - quenched.nrows();
+        let cold = cold.some(cold_len(land.task, self.schedule.beta), stream);
+        let parts = [cold, warm.some(warm_len, stream), quenched];
         Ok(concatenate(Axis(0), &parts.each_ref().map(|part| part.view()))?)
     }
 }
 
 fn batch_len(task: &Task) -> usize {
     LEAST_BATCH.max(BATCH_PER_DIM * task.dim).max(task.least_batch)
+}
+
+fn cold_len(task: &Task, beta: f64) -> usize {
+    let len = batch_len(task);
+    let usual = len - (WARM_SHARE * len as f64) as usize - (QUENCHED_SHARE * len as f64) as usize;
+    if beta == 1.0 { usual.max(LEAST_POSTERIOR_DRAWS) } else { usual }
 }
 
 /// The first points, which cover the prior.

@@ -19,6 +19,11 @@ const HOT_BETA: f64 = 0.1;
 const SURPRISE: f64 = 2.0;
 const SURPRISE_REACH: f64 = 2.0;
 
+/// A draw this far below its prediction is a letdown. Where a thin ridge is emulated beside its
+/// true place, that is the only sign, and the true ridge's mass would be lost.
+pub(super) const LETDOWN: f64 = -2.0;
+const MAX_LETDOWN_SHARE: f64 = 0.015;
+
 /// The rounds end after this many in a row at beta = 1 that are good and bring no surprise.
 const CALM_ROUNDS: usize = 2;
 /// If this many rounds at beta = 1 bring no good one, the network's width is doubled.
@@ -56,10 +61,11 @@ impl Report {
         let least_ln_l =
             percentile(&ln_l[..typical], 0.5) - SURPRISE_REACH * (dim as f64).sqrt() / beta;
         let is_surprise = |(&error, &ln_l): (&f64, &f64)| error > SURPRISE && ln_l > least_ln_l;
-        Self {
-            spread: spread / NORMAL_SPREAD,
-            is_surprising: errors.iter().zip(ln_l).any(is_surprise),
-        }
+        let letdowns =
+            errors[..typical].iter().filter(|error| error.is_finite() && **error < LETDOWN);
+        let is_surprising = errors.iter().zip(ln_l).any(is_surprise)
+            || letdowns.count() as f64 > MAX_LETDOWN_SHARE * typical as f64;
+        Self { spread: spread / NORMAL_SPREAD, is_surprising }
     }
 }
 

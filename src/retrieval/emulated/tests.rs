@@ -48,7 +48,7 @@ impl Run {
             for point in request.cube.rows() {
                 let residuals = point.mapv(|level| ((level - 0.5) / SIGMA) as f32);
                 let chi_squared = residuals.dot(&residuals).into();
-                self.calls.push(&point.to_vec(), &residuals.to_vec(), chi_squared).unwrap();
+                self.calls.push(&point.to_vec(), &residuals.to_vec(), chi_squared);
             }
         }
     }
