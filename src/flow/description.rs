@@ -94,11 +94,13 @@ impl Description {
     /// What is wrong with a description that came from a file, if anything.
     pub(super) fn flaw(&self) -> Option<&'static str> {
         let (dim, count) = (self.parameters.len(), self.observables.len());
-        let parameter_scalings = match &self.parameter_map {
-            ParameterMap::Scaled(scalings) => scalings.as_slice(),
-            ParameterMap::Prior(_) => &[],
+        let is_valid_map = match &self.parameter_map {
+            ParameterMap::Scaled(scalings) => scalings.iter().all(Scaling::is_valid),
+            ParameterMap::Whitened { whitening, .. } => whitening.is_valid(dim),
+            ParameterMap::Prior(_) => true,
         };
-        let mut scalings = parameter_scalings.iter().chain(&self.observable_scalings);
+        let are_valid_scalings =
+            is_valid_map && self.observable_scalings.iter().all(Scaling::is_valid);
         let mut ranges = self.parameter_ranges.iter().chain(&self.observable_ranges);
         let is_valid_noise = |noise: &Noise| {
             Noise::are_valid_errors(noise.relative_errors)
@@ -107,13 +109,13 @@ impl Description {
                 && self.observable_ranges.iter().all(|[least, _]| *least > 0.0)
         };
 
-        if !(2..=MAX_DIM).contains(&dim) || count > MAX_OBSERVABLES {
+        if !(1..=MAX_DIM).contains(&dim) || count > MAX_OBSERVABLES {
             Some("it has too few or too many parameters or observables")
         } else if [self.parameter_ranges.len(), self.parameter_map.dim()] != [dim; 2]
             || [self.observable_ranges.len(), self.observable_scalings.len()] != [count; 2]
         {
             Some("its names, ranges and scalings differ in number")
-        } else if !scalings.all(Scaling::is_valid) || !ranges.all(|[least, most]| least <= most) {
+        } else if !are_valid_scalings || !ranges.all(|[least, most]| least <= most) {
             Some("a scaling or a range is impossible")
         } else if !self.noise.iter().all(is_valid_noise) {
             Some("its noise does not suit its observables")

@@ -1,15 +1,16 @@
-//! The invertible layers, each written once in tensor operations. They follow FrEIA's conventions.
+//! The invertible layers. Those here are written in tensor operations, with FrEIA's conventions.
 
 use std::sync::Arc;
 
 use candle_core::Tensor;
 use ndarray::Array2;
 
+use super::autoregressive::Autoregressive;
 use super::ops;
 use crate::error::Result;
 
 /// FrEIA's rounding of 2 / pi.
-const ATAN_NORMALISATION: f32 = 0.636;
+pub(super) const ATAN_NORMALISATION: f32 = 0.636;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
@@ -24,6 +25,7 @@ pub(super) type Subnets<'a> = dyn FnMut(usize, &Tensor) -> Result<Tensor> + 'a;
 
 pub(super) enum Layer {
     Glow(Glow),
+    Autoregressive(Autoregressive),
     /// Multiplies by a fixed orthogonal matrix.
     Mixing(Arc<Array2<f32>>),
 }
@@ -56,6 +58,10 @@ impl Layer {
                 let (y, ln_scales) = glow.apply(direction, x, condition, subnets)?;
                 Ok((y, Some(ln_scales)))
             }
+            Self::Autoregressive(layer) => {
+                let (y, ln_slopes) = layer.apply(direction, x, condition, subnets)?;
+                Ok((y, Some(ln_slopes)))
+            }
             Self::Mixing(matrix) => {
                 Ok((ops::mix(x, matrix, direction == Direction::Inverse)?, None))
             }
@@ -72,10 +78,7 @@ impl Glow {
         subnets: &mut Subnets<'_>,
     ) -> Result<(Tensor, Tensor)> {
         let mut couple = |moved: &Tensor, held: &Tensor, subnet: usize| {
-            let output = match condition {
-                Some(condition) => subnets(subnet, &Tensor::cat(&[held, condition], 0)?)?,
-                None => subnets(subnet, held)?,
-            };
+            let output = subnets(subnet, &conditioned(held, condition)?)?;
             self.affine(direction, moved, &output)
         };
         let [x1, x2] = split(x, self.split)?;
@@ -113,6 +116,14 @@ impl Glow {
                 (((x - shift)? * ops::exp(&ln_scale)?)?, ln_scale)
             }
         })
+    }
+}
+
+/// A subnet's input.
+pub(super) fn conditioned(x: &Tensor, condition: Option<&Tensor>) -> Result<Tensor> {
+    match condition {
+        Some(condition) => Ok(Tensor::cat(&[x, condition], 0)?),
+        None => Ok(x.clone()),
     }
 }
 

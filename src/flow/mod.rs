@@ -6,6 +6,9 @@
 //! ln q(theta | c) = ln N(z) + ln |det dz/dtheta|
 //! ```
 
+mod autoregressive;
+mod bend;
+mod bounds;
 mod description;
 mod layer;
 mod network;
@@ -13,6 +16,7 @@ mod noise;
 mod ops;
 mod preprocess;
 mod subnet;
+mod surrogate;
 mod train;
 mod weight_file;
 
@@ -31,7 +35,9 @@ use crate::numerics::{Threads, memory, normal};
 pub use description::Description;
 pub use network::Architecture;
 pub use noise::Noise;
-pub use preprocess::{ParameterMap, Scaling};
+pub use preprocess::{ParameterMap, Scaling, Whitening};
+pub(crate) use surrogate::Surrogate;
+pub(crate) use train::VariationalLearner;
 pub use train::{Progress, Trainer, TrainingOptions};
 
 const BUILT_IN_INTERIOR: &[u8] = include_bytes!("../../data/interior.safetensors");

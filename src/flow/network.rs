@@ -7,6 +7,7 @@ use nalgebra::DMatrix;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use super::bend::CONTROLS;
 use super::layer::{Direction, Glow, Layer, Subnets};
 use super::ops;
 use super::subnet::Subnet;
@@ -117,6 +118,11 @@ impl Network {
             .map(|(held, moved)| [&[held + self.condition_dim], hidden, &[2 * moved]].concat())
     }
 
+    /// The same for the subnet of an autoregressive layer.
+    pub(super) fn autoregressive_sizes(&self, hidden: &[usize]) -> Vec<usize> {
+        [&[self.dim + self.condition_dim], hidden, &[CONTROLS * self.dim]].concat()
+    }
+
     pub(super) fn push_glow(&mut self, split: usize, clamp: f32, subnets: [Subnet; 2]) {
         let first = self.subnets.len();
         self.subnets.extend(subnets.map(Arc::new));
@@ -125,8 +131,7 @@ impl Network {
 
     /// The most points for one call of [`Self::apply`].
     pub(super) fn chunk_points(&self) -> usize {
-        let most_features = 2 * self.dim + self.condition_dim;
-        CHUNK_POINTS.min((CANDLE_POOL_ELEMENTS - 1) / most_features)
+        chunk_points(self.dim, self.condition_dim)
     }
 
     /// The output, and terms whose sum over the features is the log-determinant.
@@ -175,6 +180,11 @@ impl Network {
         })?;
         Ok(ln_dets)
     }
+}
+
+pub(super) fn chunk_points(dim: usize, condition_dim: usize) -> usize {
+    let most_features = CONTROLS * dim + condition_dim;
+    CHUNK_POINTS.min((CANDLE_POOL_ELEMENTS - 1) / most_features)
 }
 
 /// A few points and their conditions as the network takes them: `[features][points]`.

@@ -1,5 +1,6 @@
 //! Between the user's numbers and the network's, which are near a standard normal.
 
+use nalgebra::{DMatrix, DVector};
 use ndarray::ArrayView1;
 use serde::{Deserialize, Serialize};
 
@@ -21,6 +22,16 @@ pub struct Scaling {
     pub sd: f64,
 }
 
+/// x = matrix (z - centre), which makes some Gaussian standard. It is in double precision, since a
+/// posterior can be narrower than a network's last digit.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Whitening {
+    pub(super) centre: Vec<f64>,
+    /// The matrix is upper triangular, and each row starts at its diagonal.
+    rows: Vec<Vec<f64>>,
+}
+
 /// How parameters reach the network.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -28,6 +39,13 @@ pub enum ParameterMap {
     /// To the prior's unit cube, and through the normal quantile function. The prior becomes a
     /// standard normal, and no draw can leave it.
     Prior(Factors),
+    /// As [`Self::Prior`], and then to where one posterior is near a standard normal.
+    Whitened {
+        /// It comes first.
+        prior: Factors,
+        /// It acts on the normal quantiles.
+        whitening: Whitening,
+    },
     /// Each parameter on its own, with no bounds.
     Scaled(Vec<Scaling>),
 }
@@ -66,24 +84,95 @@ impl Scaling {
     }
 }
 
+impl Whitening {
+    pub(crate) fn identity(dim: usize) -> Self {
+        let unit_row = |row: usize| (row..dim).map(|column| f64::from(column == row)).collect();
+        Self { centre: vec![0.0; dim], rows: (0..dim).map(unit_row).collect() }
+    }
+
+    /// `None` unless the precision matrix is positive definite.
+    pub(crate) fn of_gaussian(mean: &DVector<f64>, precision: DMatrix<f64>) -> Option<Self> {
+        let lower = precision.cholesky()?.unpack();
+        let row = |index: usize| lower.column(index).as_slice()[index..].to_vec();
+        Some(Self { centre: mean.as_slice().to_vec(), rows: (0..mean.len()).map(row).collect() })
+    }
+
+    pub(super) fn is_valid(&self, dim: usize) -> bool {
+        let is_valid_row =
+            |(index, row): (usize, &Vec<f64>)| row.len() == dim - index && row[0] > 0.0;
+        [self.centre.len(), self.rows.len()] == [dim; 2]
+            && self.rows.iter().enumerate().all(is_valid_row)
+    }
+
+    /// From z to x in place. Returns the log-determinant.
+    pub(super) fn apply(&self, point: &mut [f64]) -> f64 {
+        point.iter_mut().zip(&self.centre).for_each(|(value, centre)| *value -= centre);
+        for (index, row) in self.rows.iter().enumerate() {
+            point[index] = dot(row, &point[index..]);
+        }
+        self.ln_det()
+    }
+
+    /// Undoes [`Self::apply`], and returns the log-determinant of that.
+    pub(super) fn undo(&self, point: &mut [f64]) -> f64 {
+        self.undo_offset(point);
+        point.iter_mut().zip(&self.centre).for_each(|(value, centre)| *value += centre);
+        -self.ln_det()
+    }
+
+    /// From a step in x to one in z.
+    pub(crate) fn undo_offset(&self, offset: &mut [f64]) {
+        for (index, row) in self.rows.iter().enumerate().rev() {
+            offset[index] = (offset[index] - dot(&row[1..], &offset[index + 1..])) / row[0];
+        }
+    }
+
+    /// From a gradient by z to one by x.
+    pub(crate) fn pull_back(&self, gradient: &mut [f64]) {
+        for (index, row) in self.rows.iter().enumerate() {
+            let slope = gradient[index] / row[0];
+            gradient[index..]
+                .iter_mut()
+                .zip(row)
+                .for_each(|(later, entry)| *later -= slope * entry);
+            gradient[index] = slope;
+        }
+    }
+
+    fn ln_det(&self) -> f64 {
+        self.rows.iter().map(|row| row[0].ln()).sum()
+    }
+}
+
+fn dot(first: &[f64], second: &[f64]) -> f64 {
+    first.iter().zip(second).map(|(first, second)| first * second).sum()
+}
+
 impl ParameterMap {
     pub(super) fn dim(&self) -> usize {
         match self {
-            Self::Prior(prior) => prior.dim(),
+            Self::Prior(prior) | Self::Whitened { prior, .. } => prior.dim(),
             Self::Scaled(scalings) => scalings.len(),
+        }
+    }
+
+    /// The least and greatest value that each parameter can take.
+    pub(super) fn bounds(&self) -> Vec<[f64; 2]> {
+        let least = |scaling: &Scaling| if scaling.log { 0.0 } else { f64::NEG_INFINITY };
+        match self {
+            Self::Prior(prior) | Self::Whitened { prior, .. } => prior.bounds(),
+            Self::Scaled(scalings) => {
+                scalings.iter().map(|it| [least(it), f64::INFINITY]).collect()
+            }
         }
     }
 
     /// Maps a point in place, and returns the log-determinant. `None` outside the map's domain.
     pub(super) fn apply(&self, point: &mut [f64]) -> Option<f64> {
         match self {
-            Self::Prior(prior) => {
-                let ln_prior = prior.ln_density(point);
-                prior.map_to_cube(point).then_some(())?;
-                for level in point.iter_mut() {
-                    *level = normal::quantile(level.clamp(CUBE_MARGIN, 1.0 - CUBE_MARGIN));
-                }
-                Some(ln_prior - normal::ln_density(&*point))
+            Self::Prior(prior) => to_normal(prior, point),
+            Self::Whitened { prior, whitening } => {
+                Some(to_normal(prior, point)? + whitening.apply(point))
             }
             Self::Scaled(scalings) => {
                 let mut ln_det = 0.0;
@@ -99,13 +188,9 @@ impl ParameterMap {
     /// Undoes [`Self::apply`], and returns the log-determinant of that.
     pub(super) fn undo(&self, point: &mut [f64]) -> f64 {
         match self {
-            Self::Prior(prior) => {
-                let ln_normal = normal::ln_density(&*point);
-                for value in point.iter_mut() {
-                    *value = normal::cdf(*value);
-                }
-                prior.map_from_cube(point);
-                ln_normal - prior.ln_density(point)
+            Self::Prior(prior) => from_normal(prior, point),
+            Self::Whitened { prior, whitening } => {
+                whitening.undo(point) + from_normal(prior, point)
             }
             Self::Scaled(scalings) => {
                 let mut ln_det = 0.0;
@@ -117,4 +202,23 @@ impl ParameterMap {
             }
         }
     }
+}
+
+/// To where the prior is a standard normal. Returns the log-determinant, or `None` outside it.
+fn to_normal(prior: &Factors, point: &mut [f64]) -> Option<f64> {
+    let ln_prior = prior.ln_density(point);
+    prior.map_to_cube(point).then_some(())?;
+    for level in point.iter_mut() {
+        *level = normal::quantile(level.clamp(CUBE_MARGIN, 1.0 - CUBE_MARGIN));
+    }
+    Some(ln_prior - normal::ln_density(&*point))
+}
+
+fn from_normal(prior: &Factors, point: &mut [f64]) -> f64 {
+    let ln_normal = normal::ln_density(&*point);
+    for value in point.iter_mut() {
+        *value = normal::cdf(*value);
+    }
+    prior.map_from_cube(point);
+    ln_normal - prior.ln_density(point)
 }

@@ -4,6 +4,7 @@ use candle_core::{Device, Tensor};
 use candle_nn::Linear;
 use candle_nn::init::NonLinearity;
 use rand::Rng;
+use serde::{Deserialize, Serialize};
 
 use super::ops;
 use crate::error::{Error, Result};
@@ -12,13 +13,14 @@ use crate::numerics::product::{Finish, Product, Start};
 use crate::numerics::random::Stream;
 
 /// One linear layer, `y = x weights + bias`, or anything else of its shape.
-#[derive(Default)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Dense {
     /// One row for each input.
     pub weights: Matrix,
     pub bias: Matrix,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Subnet {
     pub layers: Vec<Dense>,
 }
@@ -95,6 +97,16 @@ impl Subnet {
     pub(super) fn zeros_like(&self) -> Result<Vec<Dense>> {
         let zeros = |layer: &Dense| Dense::zeros(layer.inputs(), layer.outputs());
         self.layers.iter().map(zeros).collect()
+    }
+
+    /// Gives `layers` the shapes of these, and keeps their memory. Their values are then arbitrary.
+    pub(super) fn lend_shape(&self, layers: &mut Vec<Dense>) -> Result<()> {
+        layers.resize_with(self.layers.len(), Dense::default);
+        for (layer, own) in layers.iter_mut().zip(&self.layers) {
+            layer.weights.reshape(own.inputs(), own.outputs())?;
+            layer.bias.reshape(1, own.outputs())?;
+        }
+        Ok(())
     }
 
     pub(super) fn try_clone(&self) -> Result<Self> {

@@ -7,6 +7,7 @@ use candle_nn::Linear;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use super::autoregressive::Autoregressive;
 use super::description::Description;
 use super::layer::Layer;
 use super::network::{CLAMPS, MAX_BLOCKS, MAX_HIDDEN_LAYERS, MAX_WIDTH, Network};
@@ -17,6 +18,8 @@ use crate::formats::tensor_file::{Format, Reader, Writer};
 
 pub(super) const MAX_BYTES: usize = 2 << 30;
 const FORMAT: Format = Format { name: "weight file", header_key: "exoflow.flow", version: 1 };
+const GLOW_SUBNETS: [&str; 2] = ["subnet1", "subnet2"];
+const LONE_SUBNET: &str = "subnet";
 /// How far the product of a mixing matrix and its transpose may be from the identity.
 const ORTHOGONALITY_TOLERANCE: f32 = 1e-5;
 
@@ -32,6 +35,7 @@ struct Header {
 #[serde(tag = "kind", rename_all = "snake_case", deny_unknown_fields)]
 enum LayerHeader {
     Glow { split: usize, clamp: f32, hidden: Vec<usize> },
+    InverseAutoregressive { ranks: Vec<usize>, clamp: f32, hidden: Vec<usize> },
     Mixing,
 }
 
@@ -45,27 +49,35 @@ pub(super) fn encode(description: &Description, network: &Network) -> Result<Vec
                 LayerHeader::Mixing
             }
             Layer::Glow(glow) => {
-                for (side, subnet) in glow.subnets.into_iter().enumerate() {
-                    for (depth, linear) in network.subnets[subnet].to_linears()?.iter().enumerate()
-                    {
-                        let tensors = std::iter::once(linear.weight()).chain(linear.bias());
-                        for (name, tensor) in
-                            linear_names(index, side, depth).into_iter().zip(tensors)
-                        {
-                            ops::with_values(tensor, |values| {
-                                stored.add(&name, tensor.dims(), values)
-                            })??;
-                        }
-                    }
+                for (name, subnet) in GLOW_SUBNETS.into_iter().zip(glow.subnets) {
+                    store_subnet(&mut stored, index, name, &network.subnets[subnet])?;
                 }
-                let inner_layers = &network.subnets[glow.subnets[0]].layers[1..];
-                let hidden = inner_layers.iter().map(|layer| layer.inputs()).collect();
+                let hidden = hidden_widths(&network.subnets[glow.subnets[0]]);
                 LayerHeader::Glow { split: glow.split, clamp: glow.clamp, hidden }
+            }
+            Layer::Autoregressive(Autoregressive { ranks, clamp, subnet }) => {
+                store_subnet(&mut stored, index, LONE_SUBNET, &network.subnets[*subnet])?;
+                let hidden = hidden_widths(&network.subnets[*subnet]);
+                LayerHeader::InverseAutoregressive { ranks: ranks.clone(), clamp: *clamp, hidden }
             }
         });
     }
     let header = Header { version: FORMAT.version, description: description.clone(), layers };
     stored.finish(FORMAT, &header)
+}
+
+fn store_subnet(stored: &mut Writer, index: usize, name: &str, subnet: &Subnet) -> Result<()> {
+    for (depth, linear) in subnet.to_linears()?.iter().enumerate() {
+        let tensors = std::iter::once(linear.weight()).chain(linear.bias());
+        for (name, tensor) in linear_names(index, name, depth).into_iter().zip(tensors) {
+            ops::with_values(tensor, |values| stored.add(&name, tensor.dims(), values))??;
+        }
+    }
+    Ok(())
+}
+
+fn hidden_widths(subnet: &Subnet) -> Vec<usize> {
+    subnet.layers[1..].iter().map(|layer| layer.inputs()).collect()
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Result<(Description, Network)> {
@@ -85,24 +97,49 @@ fn read_network(header: &Header, tensors: &mut Reader<'_>) -> Result<Network> {
     let dim = header.description.parameters.len();
     let mut network = Network::empty(dim, header.description.feature_len());
     for (index, layer) in header.layers.iter().enumerate() {
-        let &LayerHeader::Glow { split, clamp, ref hidden } = layer else {
-            let matrix = read_mixing(tensors, index, dim)?;
-            network.layers.push(Layer::Mixing(Arc::new(matrix)));
-            continue;
-        };
-        let is_valid = (1..dim).contains(&split)
-            && (CLAMPS[0]..=CLAMPS[1]).contains(&clamp)
-            && hidden.len() <= MAX_HIDDEN_LAYERS
-            && hidden.iter().all(|width| (1..=MAX_WIDTH).contains(width));
-        if !is_valid {
+        if !layer.is_possible(dim) {
             return Err(FORMAT.damaged(format!("layer {index} has an impossible shape or clamp")));
         }
-        let [first, second] = network.subnet_sizes(split, hidden);
-        let subnets =
-            [read_subnet(tensors, index, 0, &first)?, read_subnet(tensors, index, 1, &second)?];
-        network.push_glow(split, clamp, subnets);
+        match *layer {
+            LayerHeader::Mixing => {
+                network.layers.push(Layer::Mixing(Arc::new(read_mixing(tensors, index, dim)?)));
+            }
+            LayerHeader::Glow { split, clamp, ref hidden } => {
+                let sizes = network.subnet_sizes(split, hidden);
+                let mut read =
+                    |side: usize| read_subnet(tensors, index, GLOW_SUBNETS[side], &sizes[side]);
+                network.push_glow(split, clamp, [read(0)?, read(1)?]);
+            }
+            LayerHeader::InverseAutoregressive { ref ranks, clamp, ref hidden } => {
+                let sizes = network.autoregressive_sizes(hidden);
+                let subnet = read_subnet(tensors, index, LONE_SUBNET, &sizes)?;
+                let layer =
+                    Autoregressive { ranks: ranks.clone(), clamp, subnet: network.subnets.len() };
+                if !layer.is_respected_by(&subnet) {
+                    return Err(FORMAT.damaged(format!("layer {index} breaks its own order")));
+                }
+                network.subnets.push(Arc::new(subnet));
+                network.layers.push(Layer::Autoregressive(layer));
+            }
+        }
     }
     Ok(network)
+}
+
+impl LayerHeader {
+    fn is_possible(&self, dim: usize) -> bool {
+        let (fits_dim, clamp, hidden) = match self {
+            Self::Mixing => return true,
+            Self::Glow { split, clamp, hidden } => ((1..dim).contains(split), clamp, hidden),
+            Self::InverseAutoregressive { ranks, clamp, hidden } => {
+                (ranks.len() == dim && ranks.iter().all(|&rank| rank < dim), clamp, hidden)
+            }
+        };
+        fits_dim
+            && (CLAMPS[0]..=CLAMPS[1]).contains(clamp)
+            && hidden.len() <= MAX_HIDDEN_LAYERS
+            && hidden.iter().all(|width| (1..=MAX_WIDTH).contains(width))
+    }
 }
 
 fn read_mixing(tensors: &mut Reader<'_>, index: usize, dim: usize) -> Result<Array2<f32>> {
@@ -119,7 +156,7 @@ fn read_mixing(tensors: &mut Reader<'_>, index: usize, dim: usize) -> Result<Arr
 fn read_subnet(
     tensors: &mut Reader<'_>,
     index: usize,
-    side: usize,
+    name: &str,
     sizes: &[usize],
 ) -> Result<Subnet> {
     let mut linears = Vec::new();
@@ -127,7 +164,7 @@ fn read_subnet(
         let mut tensor = |name: &str, shape: &[usize]| -> Result<Tensor> {
             Ok(Tensor::from_vec(take(tensors, name, shape)?, shape, &Device::Cpu)?)
         };
-        let [weight, bias] = linear_names(index, side, depth);
+        let [weight, bias] = linear_names(index, name, depth);
         linears.push(Linear::new(
             tensor(&weight, &[pair[1], pair[0]])?,
             Some(tensor(&bias, &[pair[1]])?),
@@ -150,6 +187,6 @@ fn mixing_name(index: usize) -> String {
     format!("layers.{index}.matrix")
 }
 
-fn linear_names(index: usize, side: usize, depth: usize) -> [String; 2] {
-    ["weight", "bias"].map(|part| format!("layers.{index}.subnet{}.{depth}.{part}", side + 1))
+fn linear_names(index: usize, subnet: &str, depth: usize) -> [String; 2] {
+    ["weight", "bias"].map(|part| format!("layers.{index}.{subnet}.{depth}.{part}"))
 }

@@ -1,6 +1,7 @@
 //! Adam (Kingma & Ba 2015) with decoupled weight decay, in a single pass over one subnet.
 
 use pulp::Arch;
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::flow::subnet::{Dense, Subnet};
@@ -24,6 +25,7 @@ pub(super) struct Stride {
     pub weight_decay: f32,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(super) struct Adam {
     means: Vec<Dense>,
     squares: Vec<Dense>,

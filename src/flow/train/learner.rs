@@ -6,7 +6,7 @@ use std::sync::Arc;
 use candle_core::{Tensor, Var};
 
 use super::adam::{Adam, Stride};
-use super::tape::{Recording, Tape};
+use super::tape::{Recording, Tape, transpose};
 use crate::error::{Error, Result};
 use crate::flow::layer::Direction;
 use crate::flow::network::{Chunk, Network};
@@ -83,7 +83,7 @@ impl Learner {
                 transposes: Arc::clone(&self.states[index].transposes),
                 tape: tapes[index].clone(),
             };
-            recording.tape.prepare(&recording.subnet, input.dim(1)?)?;
+            recording.tape.lock().prepare(&recording.subnet, input.dim(1)?)?;
             Ok(input.apply_op1(recording)?)
         };
         let (z, ln_scales) =
@@ -100,23 +100,11 @@ fn sum_gradients<'a>(
     tapes: impl Iterator<Item = &'a Tape>,
     gradients: &mut Vec<Dense>,
 ) -> Result<()> {
-    gradients.resize_with(subnet.layers.len(), Dense::default);
-    for (gradient, layer) in gradients.iter_mut().zip(&subnet.layers) {
-        gradient.weights.reshape(layer.inputs(), layer.outputs())?;
-        gradient.bias.reshape(1, layer.outputs())?;
-    }
+    subnet.lend_shape(gradients)?;
     let mut start = Start::Zero;
     for tape in tapes {
-        tape.add_gradients(start, gradients);
+        tape.lock().add_gradients(start, gradients);
         start = Start::Target;
-    }
-    Ok(())
-}
-
-fn transpose(subnet: &Subnet, transposes: &mut Vec<Matrix>) -> Result<()> {
-    transposes.resize_with(subnet.layers.len(), Matrix::default);
-    for (transpose, layer) in transposes.iter_mut().zip(&subnet.layers) {
-        transpose.assign(layer.weights.view().transposed())?;
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod data;
 mod learner;
 mod options;
 mod tape;
+mod variational;
 
 use std::f64::consts::PI;
 use std::ops::ControlFlow;
@@ -27,6 +28,7 @@ use crate::numerics::{Threads, memory};
 use crate::problem::Model;
 
 pub use options::TrainingOptions;
+pub(crate) use variational::VariationalLearner;
 
 /// The learning rate rises over this share of the steps, while Adam's averages are young.
 const WARM_UP_SHARE: f64 = 0.02;

@@ -16,11 +16,11 @@ use crate::numerics::product::{Finish, Product, Start};
 
 /// What one subnet saw of one chunk. Its memory is reused from step to step.
 #[derive(Default)]
-struct Record {
+pub(super) struct Record {
     /// `[inputs][points]`.
     input: Vec<f32>,
     /// Each layer's output.
-    activations: Vec<Matrix>,
+    pub activations: Vec<Matrix>,
     /// The loss's gradient by each layer's output, before its ReLU.
     deltas: Vec<Matrix>,
 }
@@ -37,14 +37,15 @@ pub(super) struct Recording {
 }
 
 impl Tape {
-    fn lock(&self) -> MutexGuard<'_, Record> {
+    pub(super) fn lock(&self) -> MutexGuard<'_, Record> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
 
+impl Record {
     /// Sizes it for a chunk beforehand, where running out of memory is a plain error.
-    pub(super) fn prepare(&self, subnet: &Subnet, points: usize) -> Result<()> {
-        let Record { activations, deltas, .. } = &mut *self.lock();
-        for matrices in [activations, deltas] {
+    pub(super) fn prepare(&mut self, subnet: &Subnet, points: usize) -> Result<()> {
+        for matrices in [&mut self.activations, &mut self.deltas] {
             matrices.resize_with(subnet.layers.len(), Matrix::default);
             for (matrix, layer) in matrices.iter_mut().zip(&subnet.layers) {
                 matrix.reshape(points, layer.outputs())?;
@@ -53,31 +54,36 @@ impl Tape {
         Ok(())
     }
 
-    /// Adds this tape's share to the gradient of each layer, or starts it.
+    /// [`Subnet::apply`], recorded.
+    pub(super) fn forward(&mut self, subnet: &Subnet, input: &[f32]) -> Result<Vec<f32>> {
+        input.clone_into(&mut self.input);
+        subnet.apply(input, &mut self.activations)
+    }
+
+    /// Adds this record's share to the gradient of each layer, or starts it.
     pub(super) fn add_gradients(&self, start: Start<'_>, gradients: &mut [Dense]) {
-        let record = self.lock();
-        let points = record.deltas[0].rows();
-        let hidden = record.activations.iter().map(|output| output.view().transposed());
-        let inputs = std::iter::once(View::of(&record.input, points)).chain(hidden);
-        for ((gradient, delta), input) in gradients.iter_mut().zip(&record.deltas).zip(inputs) {
+        let points = self.deltas[0].rows();
+        let hidden = self.activations.iter().map(|output| output.view().transposed());
+        let inputs = std::iter::once(View::of(&self.input, points)).chain(hidden);
+        for ((gradient, delta), input) in gradients.iter_mut().zip(&self.deltas).zip(inputs) {
             let product =
                 |left| Product { start, left, right: delta.view(), finish: Finish::Nothing };
             product(input).write(&mut gradient.weights);
             product(View::ones(points)).write(&mut gradient.bias);
         }
     }
-}
-
-impl Recording {
     /// From the gradient by the output to that by the input, both `[features][points]`.
-    fn backward(&self, output_gradient: &[f32]) -> Result<Vec<f32>> {
-        let points = output_gradient.len() / self.subnet.outputs();
-        let Record { activations, deltas, .. } = &mut *self.tape.lock();
-        let depth = self.transposes.len();
+    pub(super) fn backward(
+        &mut self,
+        transposes: &[Matrix],
+        output_gradient: &[f32],
+    ) -> Result<Vec<f32>> {
+        let Self { activations, deltas, .. } = self;
+        let (points, depth) = (deltas[0].rows(), transposes.len());
         deltas[depth - 1].assign(View::of(output_gradient, points).transposed())?;
 
-        let mut input_gradient = Matrix::zeros(points, self.subnet.inputs())?;
-        for (index, transpose) in self.transposes.iter().enumerate().rev() {
+        let mut input_gradient = Matrix::zeros(points, transposes[0].columns())?;
+        for (index, transpose) in transposes.iter().enumerate().rev() {
             let (earlier, later) = deltas.split_at_mut(index);
             let (target, finish) = match earlier.last_mut() {
                 Some(delta) => (delta, Finish::Gate(&activations[index - 1])),
@@ -101,9 +107,8 @@ impl CustomOp1 for Recording {
         layout: &Layout,
     ) -> candle_core::Result<(CpuStorage, Shape)> {
         let values = ops::values(storage, layout)?;
-        let Record { input, activations, .. } = &mut *self.tape.lock();
-        values.clone_into(input);
-        let output = self.subnet.apply(values, activations).map_err(candle_core::Error::wrap)?;
+        let output =
+            self.tape.lock().forward(&self.subnet, values).map_err(candle_core::Error::wrap)?;
         Ok((CpuStorage::F32(output), (self.subnet.outputs(), layout.dims()[1]).into()))
     }
 
@@ -113,8 +118,19 @@ impl CustomOp1 for Recording {
         _output: &Tensor,
         gradient: &Tensor,
     ) -> candle_core::Result<Option<Tensor>> {
-        let values = ops::with_values(gradient, |values| self.backward(values))?;
+        let values = ops::with_values(gradient, |values| {
+            self.tape.lock().backward(&self.transposes, values)
+        })?;
         let values = values.map_err(candle_core::Error::wrap)?;
         Tensor::from_vec(values, input.shape(), &Device::Cpu).map(Some)
     }
+}
+
+/// Fills `transposes` with each layer's weights as the backward pass reads them.
+pub(super) fn transpose(subnet: &Subnet, transposes: &mut Vec<Matrix>) -> Result<()> {
+    transposes.resize_with(subnet.layers.len(), Matrix::default);
+    for (transpose, layer) in transposes.iter_mut().zip(&subnet.layers) {
+        transpose.assign(layer.weights.view().transposed())?;
+    }
+    Ok(())
 }

@@ -166,7 +166,7 @@ impl Factors {
         self.extents.len()
     }
 
-    pub(super) fn bounds(&self) -> Vec<[f64; 2]> {
+    pub(crate) fn bounds(&self) -> Vec<[f64; 2]> {
         self.extents.iter().map(|extent| extent.bounds).collect()
     }
 
