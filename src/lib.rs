@@ -52,7 +52,7 @@ pub use config::Config;
 pub use error::{Error, Result};
 pub use flow::Flow;
 pub use formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
-pub use inference::{Method, RetrievalOptions};
+pub use inference::{Method, RetrievalOptions, VariationalOptions};
 pub use numerics::Threads;
 pub use posterior::{Comparison, Estimate, Posterior, Strength, Verdict};
 pub use problem::{

@@ -806,6 +806,20 @@ module exoflow_c
       integer(c_int32_t) :: exoflow_flow_sample
     end function exoflow_flow_sample
 
+    function exoflow_flow_bounds(flow, config, condition, condition_len, margin, lower, upper, &
+        dim) bind(c)
+      import
+      type(c_ptr), value :: flow
+      type(c_ptr), value :: config
+      real(c_double), intent(in) :: condition(*)
+      integer(c_int64_t), value :: condition_len
+      real(c_double), value :: margin
+      real(c_double), intent(inout) :: lower(*)
+      real(c_double), intent(inout) :: upper(*)
+      integer(c_int64_t), value :: dim
+      integer(c_int32_t) :: exoflow_flow_bounds
+    end function exoflow_flow_bounds
+
     function exoflow_flow_ln_density(flow, config, condition, condition_len, theta, theta_len, &
         ln_density, ln_density_len) bind(c)
       import
@@ -993,6 +1007,13 @@ module exoflow_c
       type(c_ptr), intent(inout) :: out_posterior
       integer(c_int32_t) :: exoflow_retrieval_posterior
     end function exoflow_retrieval_posterior
+
+    function exoflow_retrieval_flow(retrieval, out_flow) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      type(c_ptr), intent(inout) :: out_flow
+      integer(c_int32_t) :: exoflow_retrieval_flow
+    end function exoflow_retrieval_flow
 
     subroutine exoflow_retrieval_free(retrieval) bind(c)
       import

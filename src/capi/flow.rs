@@ -224,6 +224,34 @@ pub unsafe extern "C" fn exoflow_flow_sample(
     })
 }
 
+/// Fills `lower[dim]` and `upper[dim]` with a box around the flow's draws, as a narrower prior for
+/// another sampler or for exoflow_prior_uniform. Each side holds the central 99.8 % of the draws,
+/// is widened at both ends by `margin` times its width, and is cut to the flow's prior. A margin of
+/// 0.5 allows for a flow that is too narrow, and none for a mode that it lacks. `condition` is one
+/// condition, which is empty for the flow of a variational retrieval. `config` gives `threads`, and
+/// may be null. Since 0.1.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn exoflow_flow_bounds(
+    flow: Option<&FlowHandle>,
+    config: Option<&ConfigHandle>,
+    condition: *const f64,
+    condition_len: i64,
+    margin: f64,
+    lower: *mut f64,
+    upper: *mut f64,
+    dim: i64,
+) -> Status {
+    boundary(|| {
+        let call = unsafe { Call::new(flow, config, condition, condition_len)? };
+        let lower = unsafe { Output::new("lower", lower, dim)? }.holding(1, call.dim())?;
+        let upper = unsafe { Output::new("upper", upper, dim)? };
+        let bounds = call.flow.bounds(call.conditions()?, margin, call.threads)?;
+        lower.fill(bounds.iter().map(|[lower, _]| lower));
+        upper.fill(bounds.iter().map(|[_, upper]| upper));
+        Ok(())
+    })
+}
+
 /// Fills `ln_density[n]` with the log density of each point in `theta[n][parameters]`. It is
 /// -infinity outside the prior. `config` gives `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]

@@ -8,6 +8,7 @@ use libc::c_char;
 use super::arguments::{Text, as_count, as_index, as_str, give, give_pair, give_text, required};
 use super::boundary::{Status, boundary};
 use super::config::{ConfigHandle, or_default};
+use super::flow::{FlowHandle, boxed};
 use super::library::{EXOFLOW_DERIVED, EXOFLOW_OBSERVABLES, EXOFLOW_PARAMETERS};
 use super::observation::ObservationHandle;
 use super::posterior::PosteriorHandle;
@@ -289,6 +290,18 @@ pub extern "C" fn exoflow_retrieval_posterior(
 ) -> Status {
     let posterior = || Ok(Box::new(PosteriorHandle(retrieval_of(retrieval)?.posterior()?.into())));
     boundary(|| give("out_posterior", out_posterior, posterior))
+}
+
+/// Gives the flow that a retrieval with method = "variational" has fitted, to sample, save, or ask
+/// for its bounds. It has no condition. Its draws are the approximation, without the weights that
+/// correct the posterior. EXOFLOW_UNAVAILABLE for another method, before the fit has ended, and for
+/// a prior with a host's transform. Since 0.1.
+#[unsafe(no_mangle)]
+pub extern "C" fn exoflow_retrieval_flow(
+    retrieval: Option<&RetrievalHandle>,
+    out_flow: Option<&mut MaybeUninit<Box<FlowHandle>>>,
+) -> Status {
+    boundary(|| give("out_flow", out_flow, || boxed(retrieval_of(retrieval)?.flow())))
 }
 
 /// Frees a retrieval, and lets go of its checkpoint. Since 0.1.

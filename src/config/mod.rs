@@ -13,7 +13,7 @@ use crate::error::{Error, Result, ensure};
 use crate::flow::{Architecture, Trainer, TrainingOptions};
 use crate::formats::file;
 use crate::formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
-use crate::inference::RetrievalOptions;
+use crate::inference::{RetrievalOptions, VariationalOptions};
 use crate::interior::{Interior, InteriorSettings};
 use crate::numerics::Threads;
 use crate::problem::{Inflation, Model, Observation};
@@ -233,6 +233,7 @@ fn home_of(key: &str) -> Option<&'static str> {
         ("[retrieval]", knows::<RetrievalOptions>(key)),
         ("[network]", knows::<Architecture>(key)),
         ("[training]", knows::<TrainingOptions>(key)),
+        ("[retrieval.variational]", knows::<VariationalOptions>(key)),
     ];
     homes.into_iter().find_map(|(home, is_known)| is_known.then_some(home))
 }

@@ -14,6 +14,7 @@ mod diagnosis;
 mod importance;
 mod options;
 mod proposer;
+mod variational_options;
 
 use self::conditioning::Conditioning;
 use crate::error::{Result, ensure};
@@ -25,6 +26,7 @@ use crate::problem::{Model, Observation};
 pub(crate) use best_fit::chi_squared_limit;
 pub use options::{Method, RetrievalOptions};
 pub(crate) use proposer::MAX_UNSOLVED_SHARE;
+pub use variational_options::VariationalOptions;
 
 impl Flow {
     /// The posterior for an observation, from a flow that was trained on noisy ones.

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer};
 
+use super::VariationalOptions;
 use crate::error::{Result, ensure};
 use crate::numerics::whole_number;
 
@@ -31,10 +32,12 @@ pub enum Method {
     /// A search for modes, an emulator, and exact importance sampling.
     #[default]
     Emulated,
+    /// A flow that is fitted to the ELBO, and exact importance sampling.
+    Variational,
 }
 
 /// The `[retrieval]` table.
-#[derive(Debug, Clone, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct RetrievalOptions {
     /// One seed gives one answer.
@@ -62,6 +65,8 @@ pub struct RetrievalOptions {
     /// A batch has this many points where the engine can use them, to keep many workers busy.
     #[serde(deserialize_with = "whole_number")]
     pub least_batch: usize,
+    /// For [`Method::Variational`].
+    pub variational: VariationalOptions,
 }
 
 impl Default for RetrievalOptions {
@@ -77,6 +82,7 @@ impl Default for RetrievalOptions {
             derivatives: true,
             scouts: None,
             least_batch: 0,
+            variational: VariationalOptions::default(),
         }
     }
 }
@@ -107,7 +113,7 @@ impl RetrievalOptions {
             "retrieval.least_batch is {}; it must be at most {MAX_LEAST_BATCH}",
             self.least_batch
         );
-        Ok(())
+        self.variational.check()
     }
 
     /// Checks the options for a retrieval, and returns its target ESS and its budget of calls.

@@ -20,6 +20,7 @@ mod method;
 mod result;
 mod run;
 mod scouts;
+mod variational;
 
 use self::batch::Batch;
 use self::checkpoint::{Checkpoint, Identity, Saved};

@@ -14,4 +14,5 @@ mod interior;
 mod posterior;
 mod posterior_file;
 mod retrieval;
+mod variational;
 mod weight_file;

@@ -3,6 +3,7 @@
 
 mod problems;
 mod synthetic;
+mod variational;
 
 use exoflow::RetrievalOptions;
 

@@ -774,6 +774,19 @@ function exoflow_flow_sample(flow, config, condition, condition_len, seed, theta
     )::Int32
 end
 
+function exoflow_flow_bounds(flow, config, condition, condition_len, margin, lower, upper, dim)
+    @ccall library.exoflow_flow_bounds(
+        flow::Ptr{exoflow_flow},
+        config::Ptr{exoflow_config},
+        condition::Ptr{Float64},
+        condition_len::Int64,
+        margin::Float64,
+        lower::Ptr{Float64},
+        upper::Ptr{Float64},
+        dim::Int64,
+    )::Int32
+end
+
 function exoflow_flow_ln_density(flow, config, condition, condition_len, theta, theta_len, ln_density, ln_density_len)
     @ccall library.exoflow_flow_ln_density(
         flow::Ptr{exoflow_flow},
@@ -955,6 +968,13 @@ function exoflow_retrieval_posterior(retrieval, out_posterior)
     @ccall library.exoflow_retrieval_posterior(
         retrieval::Ptr{exoflow_retrieval},
         out_posterior::Ref{Ptr{exoflow_posterior}},
+    )::Int32
+end
+
+function exoflow_retrieval_flow(retrieval, out_flow)
+    @ccall library.exoflow_retrieval_flow(
+        retrieval::Ptr{exoflow_retrieval},
+        out_flow::Ref{Ptr{exoflow_flow}},
     )::Int32
 end
 
