@@ -1,4 +1,4 @@
-"""Training and sampling a cINN, beside FrEIA on PyTorch."""
+"""Training and sampling a cINN, beside FrEIA on PyTorch, and the variational step."""
 
 import functools
 import statistics
@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 import capi
+import variational_rows
 from capi import Array
 from freia_peer import BATCH, BLOCKS, DIM, LEARNING_RATE, Peer, toy_set
 from timing import ROUNDS, Row, race, seconds_per_call
@@ -71,3 +72,4 @@ def rows() -> Iterator[Row]:
         peer = Peer(width, theta, y)
         yield time_training(peer, theta, y)
         yield from time_sampling(peer, y[0])
+    yield from variational_rows.rows()
