@@ -75,6 +75,11 @@ struct Range {
     double lower, upper;
 };
 
+/// A range for each parameter, as Prior::uniform takes them.
+struct Box {
+    std::vector<double> lower, upper;
+};
+
 struct Evaluation {
     std::vector<double> y, derived;
 };
@@ -870,6 +875,15 @@ public:
                                   config.live(), condition.data(), condition.size(), seed);
     }
 
+    /// A box around the draws, widened at each end by `margin` times its width.
+    Box bounds(Values condition, double margin, const Config &config = Config()) const {
+        auto lower = detail::matrix(1, count(Group::parameters));
+        auto upper = detail::get_matrix(1, count(Group::parameters), exoflow_flow_bounds, raw(),
+                                        config.live(), condition.data(), condition.size(), margin,
+                                        lower.data());
+        return {std::move(lower), std::move(upper)};
+    }
+
     std::vector<double> ln_density(Values condition, Values theta,
                                    const Config &config = Config()) const {
         return detail::get_matrix(theta.size() / count(Group::parameters), 1,
@@ -1062,6 +1076,9 @@ public:
     Posterior posterior() const {
         return Posterior(detail::get<exoflow_posterior *>(exoflow_retrieval_posterior, raw()));
     }
+
+    /// The flow that a variational retrieval has fitted. Its condition is `{}`.
+    Flow flow() const { return Flow(detail::get<exoflow_flow *>(exoflow_retrieval_flow, raw())); }
 
 private:
     /// To the C API a null observation means "the host tells ln L", so a moved-from one is refused.

@@ -176,13 +176,15 @@ module exoflow
     generic :: train => flow_train, flow_train_32, flow_train_on_model
     generic :: ranges => flow_ranges, flow_ranges_32
     generic :: sample => flow_sample, flow_sample_32
+    generic :: bounds => flow_bounds, flow_bounds_32
     generic :: ln_density => flow_ln_density, flow_ln_density_32
     generic :: forward => flow_forward, flow_forward_32
     generic :: inverse => flow_inverse, flow_inverse_32
     generic :: assignment(=) => flow_assign
     procedure, private :: flow_train, flow_train_32, flow_train_on_model, flow_ranges, &
         flow_ranges_32, flow_sample, flow_sample_32, flow_ln_density, flow_ln_density_32, &
-        flow_forward, flow_forward_32, flow_inverse, flow_inverse_32, flow_assign
+        flow_forward, flow_forward_32, flow_inverse, flow_inverse_32, flow_bounds, flow_bounds_32, &
+        flow_assign
   end type exoflow_flow
 
   !> A run that finds the posterior and the evidence of any model. It cannot be copied.
@@ -216,6 +218,7 @@ module exoflow
     procedure :: stage => retrieval_stage
     generic :: progress => retrieval_progress, retrieval_progress_32
     procedure :: posterior => retrieval_posterior
+    procedure :: flow => retrieval_flow
     generic :: assignment(=) => retrieval_assign
     procedure, private :: retrieval_ask, retrieval_ask_32, retrieval_tell, retrieval_tell_32, &
         retrieval_interruptions, retrieval_interruptions_32, retrieval_progress, &
@@ -1777,6 +1780,30 @@ contains
     if (status /= EXOFLOW_OK) theta = not_a_number
   end subroutine flow_sample
 
+  !> A box around the draws, widened at each end by margin times its width.
+  subroutine flow_bounds(self, condition, margin, lower, upper, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real64), intent(in) :: condition(:), margin
+    real(real64), intent(out) :: lower(:), upper(:)
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: options
+    integer(c_int32_t) :: status
+
+    status = handle_of_config(config, options)
+    call check_points(status, 'condition', size(condition), self%handle, EXOFLOW_CONDITIONS, &
+        exoflow_flow_count)
+    call check_size(status, 'upper', size(upper), size(lower))
+    if (status == EXOFLOW_OK) then
+      status = exoflow_flow_bounds(self%handle, options, condition, size(condition, kind=int64), &
+          margin, lower, upper, size(lower, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) lower = not_a_number
+    if (status /= EXOFLOW_OK) upper = not_a_number
+  end subroutine flow_bounds
+
   !> Here and below, condition has one column for all points, or one for each.
   subroutine flow_ln_density(self, condition, theta, ln_density, config, stat, errmsg)
     class(exoflow_flow), intent(in) :: self
@@ -2036,6 +2063,20 @@ contains
     status = exoflow_retrieval_posterior(self%handle, made)
     call adopt(posterior, made, status, stat, errmsg)
   end subroutine retrieval_posterior
+
+  !> The flow that a variational retrieval has fitted. Its condition has the size 0.
+  subroutine retrieval_flow(self, flow, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    type(exoflow_flow), intent(inout) :: flow
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = exoflow_retrieval_flow(self%handle, made)
+    call adopt(flow, made, status, stat, errmsg)
+  end subroutine retrieval_flow
 
   impure elemental subroutine retrieval_free(self)
     class(exoflow_retrieval), intent(inout) :: self
@@ -2880,6 +2921,21 @@ contains
     call flow_sample(self, real(condition, real64), seed, theta_64, config, stat, errmsg)
     theta = narrowed(theta_64)
   end subroutine flow_sample_32
+
+  subroutine flow_bounds_32(self, condition, margin, lower, upper, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real32), intent(in) :: condition(:), margin
+    real(real32), intent(out) :: lower(:), upper(:)
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: lower_64(size(lower)), upper_64(size(upper))
+
+    call flow_bounds(self, real(condition, real64), real(margin, real64), lower_64, upper_64, &
+        config, stat, errmsg)
+    lower = narrowed(lower_64)
+    upper = narrowed(upper_64)
+  end subroutine flow_bounds_32
 
   subroutine flow_ln_density_32(self, condition, theta, ln_density, config, stat, errmsg)
     class(exoflow_flow), intent(in) :: self

@@ -488,12 +488,43 @@ static void built_in_fixtures(Setup s) {
     exoflow_config_free(config);
 }
 
+static void variational_fixtures(exoflow_observation *data) {
+    const double least[LINE_DIM] = {0, 0}, most[LINE_DIM] = {4, 4};
+    double lower[LINE_DIM], upper[LINE_DIM];
+    Line host = {data, 0, 0};
+    exoflow_config *config;
+    exoflow_prior *prior;
+    exoflow_retrieval *retrieval;
+    exoflow_flow *fitted;
+    OK(exoflow_config_new("retrieval.method = 'variational'", &config));
+    OK(exoflow_config_update(config, "retrieval.variational = { layers = 2, hidden = [4] }"));
+    OK(exoflow_config_update(config,
+                             "retrieval.variational = { annealing_steps = 5, max_steps = 20 }"));
+    OK(exoflow_prior_uniform(least, most, LINE_DIM, &prior));
+    OK(exoflow_retrieval_new(prior, data, config, &retrieval));
+    OK(exoflow_retrieval_set_derived_count(retrieval, 1));
+    OK(exoflow_retrieval_offer_gradients(retrieval));
+    show_failure(exoflow_retrieval_flow(retrieval, &fitted));
+    OK(exoflow_retrieval_run_callback(retrieval, line, NULL, &host));
+    show_standing(retrieval);
+    OK(exoflow_retrieval_flow(retrieval, &fitted));
+    OK(exoflow_flow_bounds(fitted, NULL, NULL, 0, 0.25, lower, upper, LINE_DIM));
+    SHOW("lower", lower);
+    SHOW("upper", upper);
+    show_failure(exoflow_flow_bounds(fitted, NULL, NULL, 0, -1, lower, upper, LINE_DIM));
+    exoflow_flow_free(fitted);
+    exoflow_retrieval_free(retrieval);
+    exoflow_prior_free(prior);
+    exoflow_config_free(config);
+}
+
 static void retrieval_fixtures(Setup s) {
     exoflow_observation *data;
     OK(exoflow_observation_new(LINE_Y, LINE_SIGMA, LINE_LEN, &data));
     inflation_fixtures(data);
     callback_fixtures(data);
     ask_tell_fixtures(data);
+    variational_fixtures(data);
     built_in_fixtures(s);
     exoflow_observation_free(data);
 }

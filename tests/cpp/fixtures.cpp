@@ -374,11 +374,29 @@ void built_in_fixtures(const Model &interior) {
     show_standing(retrieval);
 }
 
+void variational_fixtures(const Observation &data) {
+    Config config("retrieval.method = 'variational'");
+    config.update("retrieval.variational = { layers = 2, hidden = [4] }");
+    config.update("retrieval.variational = { annealing_steps = 5, max_steps = 20 }");
+    Retrieval retrieval(Prior::uniform({0.0, 0.0}, {4, 4}), data, config);
+    retrieval.set_derived_count(1);
+    retrieval.offer_gradients();
+    show_failure([&] { retrieval.flow(); });
+    retrieval.run(Line{data});
+    show_standing(retrieval);
+    const Flow fitted = retrieval.flow();
+    const auto [lower, upper] = fitted.bounds({}, 0.25);
+    show("lower", lower);
+    show("upper", upper);
+    show_failure([&] { fitted.bounds({}, -1); });
+}
+
 void retrieval_fixtures(const Model &model) {
     const Observation data(line_y, {0.25, 0.25, 0.25});
     inflation_fixtures(data);
     callback_fixtures(data);
     ask_tell_fixtures(data);
+    variational_fixtures(data);
     built_in_fixtures(model);
 }
 

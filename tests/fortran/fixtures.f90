@@ -576,11 +576,42 @@ contains
     call run%free()
   end subroutine built_in_fixtures
 
+  subroutine variational_fixtures()
+    type(exoflow_config) :: run
+    type(exoflow_prior) :: prior
+    type(exoflow_retrieval) :: retrieval
+    type(exoflow_flow) :: fitted
+    real(real64) :: no_condition(0), lower(2), upper(2)
+
+    call run%create("retrieval.method = 'variational'")
+    call run%update('retrieval.variational = { layers = 2, hidden = [4] }')
+    call run%update('retrieval.variational = { annealing_steps = 5, max_steps = 20 }')
+    call prior%uniform([0d0, 0d0], [4d0, 4d0])
+    call retrieval%create(prior, line_data, run)
+    call retrieval%set_derived_count(1)
+    call retrieval%offer_gradients()
+    call retrieval%flow(fitted, stat, why)
+    call show_failure()
+    call retrieval%run_callback(line)
+    call show_standing(retrieval)
+    call retrieval%flow(fitted)
+    call fitted%bounds(no_condition, 0.25d0, lower, upper)
+    call show('lower', lower)
+    call show('upper', upper)
+    call fitted%bounds(no_condition, -1d0, lower, upper, stat=stat, errmsg=why)
+    call show_failure()
+    call fitted%free()
+    call retrieval%free()
+    call prior%free()
+    call run%free()
+  end subroutine variational_fixtures
+
   subroutine retrieval_fixtures()
     call line_data%create(line_y, [0.25d0, 0.25d0, 0.25d0])
     call inflation_fixtures()
     call callback_fixtures()
     call ask_tell_fixtures()
+    call variational_fixtures()
     call built_in_fixtures()
     call line_data%free()
   end subroutine retrieval_fixtures

@@ -99,6 +99,8 @@ contains
     call check(all(abs(back - theta) < 1e-4), 'a round trip')
     call flow%ranges(EXOFLOW_PARAMETERS, lower, upper)
     call check(abs(lower(1) - 0.5) + abs(upper(3) - 0.7) < 1e-6, 'ranges')
+    call flow%bounds(condition(:, 1), 0.0, lower, upper)
+    call check(abs(lower(1) + upper(1) - 2 * k2_111b(1)) < 1 .and. lower(1) > 2, 'bounds')
     call trained%train(theta, y, config)
     call trained%sample(y(:, 1), 1, back)
     call check(.not. is_nan(back(1, 1)), 'train')

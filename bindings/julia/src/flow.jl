@@ -104,6 +104,20 @@ function sample(
 end
 
 """
+    Exoflow.bounds(flow, condition = []; margin, config = nothing) -> (; lower, upper)
+
+A box around the central 99.8 % of the flow's draws, as a narrower prior for another sampler. Each
+end is widened by `margin` times the width, and cut to the flow's prior.
+"""
+function bounds(
+    flow::Flow, condition::Values = Float64[]; margin::Real, config::OptionalConfig = nothing
+)
+    lower = Vector{Float64}(undef, width(flow, :parameters))
+    arguments = (conditioned(flow, condition, config)..., margin, lower)
+    return (; lower, upper = output_array(size(lower), C.exoflow_flow_bounds, arguments...))
+end
+
+"""
     ln_density(flow, condition, theta; config = nothing)
 
 The log density of one point, or of each column. It is `-Inf` outside the prior.

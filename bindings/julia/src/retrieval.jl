@@ -99,3 +99,10 @@ end
 The result so far. Its verdict is `:not_converged` until the run has finished.
 """
 posterior(run::Retrieval) = make(Posterior, C.exoflow_retrieval_posterior, run)
+
+"""
+    Flow(retrieval)
+
+The flow that a variational retrieval has fitted. Its condition is `Float64[]`.
+"""
+Flow(run::Retrieval) = make(Flow, C.exoflow_retrieval_flow, run)
