@@ -1023,6 +1023,23 @@ exoflow_status exoflow_flow_sample(const exoflow_flow *flow,
                                    int64_t theta_len);
 
 /**
+ * Fills `lower[dim]` and `upper[dim]` with a box around the flow's draws, as a narrower prior for
+ * another sampler or for exoflow_prior_uniform. Each side holds the central 99.8 % of the draws,
+ * is widened at both ends by `margin` times its width, and is cut to the flow's prior. A margin of
+ * 0.5 allows for a flow that is too narrow, and none for a mode that it lacks. `condition` is one
+ * condition, which is empty for the flow of a variational retrieval. `config` gives `threads`, and
+ * may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_bounds(const exoflow_flow *flow,
+                                   const exoflow_config *config,
+                                   const double *condition,
+                                   int64_t condition_len,
+                                   double margin,
+                                   double *lower,
+                                   double *upper,
+                                   int64_t dim);
+
+/**
  * Fills `ln_density[n]` with the log density of each point in `theta[n][parameters]`. It is
  * -infinity outside the prior. `config` gives `threads`, and may be null. Since 0.1.
  */
@@ -1209,6 +1226,15 @@ exoflow_status exoflow_retrieval_stage(const exoflow_retrieval *retrieval,
  */
 exoflow_status exoflow_retrieval_posterior(const exoflow_retrieval *retrieval,
                                            exoflow_posterior **out_posterior);
+
+/**
+ * Gives the flow that a retrieval with method = "variational" has fitted, to sample, save, or ask
+ * for its bounds. It has no condition. Its draws are the approximation, without the weights that
+ * correct the posterior. EXOFLOW_UNAVAILABLE for another method, before the fit has ended, and for
+ * a prior with a host's transform. Since 0.1.
+ */
+exoflow_status exoflow_retrieval_flow(const exoflow_retrieval *retrieval,
+                                      exoflow_flow **out_flow);
 
 /**
  * Frees a retrieval, and lets go of its checkpoint. Since 0.1.
