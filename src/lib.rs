@@ -40,6 +40,8 @@ pub mod flow;
 
 mod posterior;
 
+pub mod calibration;
+
 mod inference;
 
 mod retrieval;
@@ -52,9 +54,10 @@ pub use config::Config;
 pub use error::{Error, Result};
 pub use flow::Flow;
 pub use formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
-pub use inference::{Method, RetrievalOptions};
+pub use inference::{Method, MetropolisOptions, RetrievalOptions, Weighting};
 pub use numerics::Threads;
-pub use posterior::{Comparison, Estimate, Posterior, Strength, Verdict};
+pub use numerics::mixing::Mixing;
+pub use posterior::{Comparison, Estimate, Leakage, Marginal, Posterior, Strength, Verdict};
 pub use problem::{
     Differentiable, Evaluation, Factor, Factors, Model, ModelQuantities, Observation, Prior,
     Quantity, Rejection,

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 use common::*;
 use exoflow::interior::{Interior, InteriorSettings, Solver};
-use exoflow::{Flow, Threads};
+use exoflow::{Flow, Marginal, Threads};
 use ndarray::{Array2, s};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
@@ -71,10 +71,21 @@ fn interior_posterior_of_k2_111b() {
     let (exact, raw) = (rows(&samples), uncorrected_k2_111b(100_000));
     for (quantity, raw) in posterior.columns().iter().zip(raw.columns()) {
         let exact: Vec<f64> = exact.iter().map(|row| row.number(&quantity.name)).collect();
-        let distance = hellinger(&raw.to_vec(), &exact);
+        let distance = Marginal::new(raw).unwrap().hellinger(&Marginal::new(&exact).unwrap());
         println!("uncorrected: the Hellinger distance of {} is {distance:.4}", quantity.name);
         assert!(distance <= 0.05);
     }
+}
+
+#[test]
+fn interior_posterior_of_k2_111b_by_metropolis() {
+    let Some(quantiles) = read("interior/k2_111b_posterior.csv") else { return };
+    let posterior = by_metropolis(&*MODEL, k2_111b(), "target_ess = 10000");
+    let worst = worst_quantile_error(&posterior, &quantiles);
+    println!("{posterior}\nMetropolis: the worst quantile is off by {worst:.4} sd");
+    assert_eq!(posterior.verdict(), exoflow::Verdict::Trusted);
+    // The reference's 0.03, and three times the noise of a 2-sigma quantile at this ESS.
+    assert!(worst <= 0.03 + 0.08);
 }
 
 #[test]

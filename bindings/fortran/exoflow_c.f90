@@ -705,6 +705,97 @@ module exoflow_c
       type(c_ptr), value :: posterior
     end subroutine exoflow_posterior_free
 
+    function exoflow_posterior_mode(posterior, column, out_mode) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: column
+      real(c_double), intent(inout) :: out_mode
+      integer(c_int32_t) :: exoflow_posterior_mode
+    end function exoflow_posterior_mode
+
+    function exoflow_posterior_width_68(posterior, column, out_width) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: column
+      real(c_double), intent(inout) :: out_width
+      integer(c_int32_t) :: exoflow_posterior_width_68
+    end function exoflow_posterior_width_68
+
+    function exoflow_posterior_rank(posterior, column, truth, out_rank) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: column
+      real(c_double), value :: truth
+      real(c_double), intent(inout) :: out_rank
+      integer(c_int32_t) :: exoflow_posterior_rank
+    end function exoflow_posterior_rank
+
+    function exoflow_posterior_hellinger(posterior, column, other, other_column, out_distance) &
+        bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: column
+      type(c_ptr), value :: other
+      integer(c_int64_t), value :: other_column
+      real(c_double), intent(inout) :: out_distance
+      integer(c_int32_t) :: exoflow_posterior_hellinger
+    end function exoflow_posterior_hellinger
+
+    function exoflow_posterior_hellinger_to_draws(posterior, column, draws, len, out_distance) &
+        bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: column
+      real(c_double), intent(in) :: draws(*)
+      integer(c_int64_t), value :: len
+      real(c_double), intent(inout) :: out_distance
+      integer(c_int32_t) :: exoflow_posterior_hellinger_to_draws
+    end function exoflow_posterior_hellinger_to_draws
+
+    function exoflow_posterior_highest_density(posterior, column, level, intervals, intervals_len, &
+        out_count) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: column
+      real(c_double), value :: level
+      real(c_double), intent(inout) :: intervals(*)
+      integer(c_int64_t), value :: intervals_len
+      integer(c_int64_t), intent(inout) :: out_count
+      integer(c_int32_t) :: exoflow_posterior_highest_density
+    end function exoflow_posterior_highest_density
+
+    function exoflow_posterior_region_map(posterior, column, other_column, side, bounds, &
+        bounds_len, levels, levels_len) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: column
+      integer(c_int64_t), value :: other_column
+      integer(c_int64_t), value :: side
+      real(c_double), intent(inout) :: bounds(*)
+      integer(c_int64_t), value :: bounds_len
+      real(c_double), intent(inout) :: levels(*)
+      integer(c_int64_t), value :: levels_len
+      integer(c_int32_t) :: exoflow_posterior_region_map
+    end function exoflow_posterior_region_map
+
+    function exoflow_posterior_mixing(posterior, column, out_time, out_r_hat) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: column
+      real(c_double), intent(inout) :: out_time
+      real(c_double), intent(inout) :: out_r_hat
+      integer(c_int32_t) :: exoflow_posterior_mixing
+    end function exoflow_posterior_mixing
+
+    function exoflow_posterior_autocorrelation(posterior, column, values, len) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      integer(c_int64_t), value :: column
+      real(c_double), intent(inout) :: values(*)
+      integer(c_int64_t), value :: len
+      integer(c_int32_t) :: exoflow_posterior_autocorrelation
+    end function exoflow_posterior_autocorrelation
+
     function exoflow_flow_builtin(name, out_flow) bind(c)
       import
       character(kind=c_char), intent(in) :: name(*)
@@ -888,6 +979,111 @@ module exoflow_c
       type(c_ptr), intent(inout) :: out_flow
       integer(c_int32_t) :: exoflow_flow_train_on_model
     end function exoflow_flow_train_on_model
+
+    function exoflow_flow_train_predictive(config, y, y_len, count, progress, user_data, out_flow) &
+        bind(c)
+      import
+      type(c_ptr), value :: config
+      real(c_double), intent(in) :: y(*)
+      integer(c_int64_t), value :: y_len
+      integer(c_int64_t), value :: count
+      type(c_funptr), value :: progress
+      type(c_ptr), value :: user_data
+      type(c_ptr), intent(inout) :: out_flow
+      integer(c_int32_t) :: exoflow_flow_train_predictive
+    end function exoflow_flow_train_predictive
+
+    function exoflow_flow_train_predictive_on_model(model, config, progress, user_data, out_flow) &
+        bind(c)
+      import
+      type(c_ptr), value :: model
+      type(c_ptr), value :: config
+      type(c_funptr), value :: progress
+      type(c_ptr), value :: user_data
+      type(c_ptr), intent(inout) :: out_flow
+      integer(c_int32_t) :: exoflow_flow_train_predictive_on_model
+    end function exoflow_flow_train_predictive_on_model
+
+    function exoflow_flow_posterior_with_predictive(flow, predictive, observation, model, config, &
+        out_posterior) bind(c)
+      import
+      type(c_ptr), value :: flow
+      type(c_ptr), value :: predictive
+      type(c_ptr), value :: observation
+      type(c_ptr), value :: model
+      type(c_ptr), value :: config
+      type(c_ptr), intent(inout) :: out_posterior
+      integer(c_int32_t) :: exoflow_flow_posterior_with_predictive
+    end function exoflow_flow_posterior_with_predictive
+
+    function exoflow_posterior_leakage(posterior, out_observables, out_parameters) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      real(c_double), intent(inout) :: out_observables
+      real(c_double), intent(inout) :: out_parameters
+      integer(c_int32_t) :: exoflow_posterior_leakage
+    end function exoflow_posterior_leakage
+
+    function exoflow_flow_calibrate(flow, model, config, condition, condition_len, theta, &
+        theta_len, out_calibration) bind(c)
+      import
+      type(c_ptr), value :: flow
+      type(c_ptr), value :: model
+      type(c_ptr), value :: config
+      real(c_double), intent(in) :: condition(*)
+      integer(c_int64_t), value :: condition_len
+      real(c_double), intent(in) :: theta(*)
+      integer(c_int64_t), value :: theta_len
+      type(c_ptr), intent(inout) :: out_calibration
+      integer(c_int32_t) :: exoflow_flow_calibrate
+    end function exoflow_flow_calibrate
+
+    function exoflow_calibration_shape(calibration, figure, out_rows, out_columns) bind(c)
+      import
+      type(c_ptr), value :: calibration
+      character(kind=c_char), intent(in) :: figure(*)
+      integer(c_int64_t), intent(inout) :: out_rows
+      integer(c_int64_t), intent(inout) :: out_columns
+      integer(c_int32_t) :: exoflow_calibration_shape
+    end function exoflow_calibration_shape
+
+    function exoflow_calibration_values(calibration, figure, values, values_len) bind(c)
+      import
+      type(c_ptr), value :: calibration
+      character(kind=c_char), intent(in) :: figure(*)
+      real(c_double), intent(inout) :: values(*)
+      integer(c_int64_t), value :: values_len
+      integer(c_int32_t) :: exoflow_calibration_values
+    end function exoflow_calibration_values
+
+    function exoflow_calibration_report(calibration, buffer, buffer_len, out_len) bind(c)
+      import
+      type(c_ptr), value :: calibration
+      character(kind=c_char), intent(inout) :: buffer(*)
+      integer(c_int64_t), value :: buffer_len
+      integer(c_int64_t), intent(inout) :: out_len
+      integer(c_int32_t) :: exoflow_calibration_report
+    end function exoflow_calibration_report
+
+    function exoflow_calibration_copy(calibration, out_calibration) bind(c)
+      import
+      type(c_ptr), value :: calibration
+      type(c_ptr), intent(inout) :: out_calibration
+      integer(c_int32_t) :: exoflow_calibration_copy
+    end function exoflow_calibration_copy
+
+    subroutine exoflow_calibration_free(calibration) bind(c)
+      import
+      type(c_ptr), value :: calibration
+    end subroutine exoflow_calibration_free
+
+    function exoflow_calibration_error(ranks, len, out_error) bind(c)
+      import
+      real(c_double), intent(in) :: ranks(*)
+      integer(c_int64_t), value :: len
+      real(c_double), intent(inout) :: out_error
+      integer(c_int32_t) :: exoflow_calibration_error
+    end function exoflow_calibration_error
 
     function exoflow_retrieval_new(prior, observation, config, out_retrieval) bind(c)
       import

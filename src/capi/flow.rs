@@ -172,11 +172,15 @@ pub unsafe extern "C" fn exoflow_flow_description(
     })
 }
 
-/// Draws the posterior of an observation, from a flow that was trained on a model.
+/// Draws the posterior of an observation.
 ///
 /// With a model, the draws are corrected by importance sampling, and carry ln Z, the ELBO and the
 /// derived columns. With a null model they are the network's own, are marked as unverified, and
 /// need independent, symmetric errors. A doubtful result is not an error: read its verdict.
+///
+/// A flow that was trained on exact observables takes errors of any kind, and needs their density
+/// p(y): see exoflow_flow_train_predictive. It then gives ln Z even with a null model, and no ELBO.
+///
 /// `config` gives `[retrieval]` and `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn exoflow_flow_posterior(

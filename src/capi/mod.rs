@@ -28,9 +28,15 @@ mod observation;
 
 mod posterior;
 
+mod posterior_yardsticks;
+
 mod flow;
 
 mod training;
+
+mod predictive;
+
+mod calibration;
 
 mod retrieval;
 

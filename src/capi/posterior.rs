@@ -32,7 +32,7 @@ pub const EXOFLOW_INCOMPLETE: i32 = 5;
 #[derive(Clone)]
 pub struct PosteriorHandle(pub(super) Arc<Posterior>);
 
-fn posterior_of(handle: Option<&PosteriorHandle>) -> Result<&Posterior> {
+pub(super) fn posterior_of(handle: Option<&PosteriorHandle>) -> Result<&Posterior> {
     Ok(&required("posterior", handle)?.0)
 }
 
@@ -223,8 +223,8 @@ pub unsafe extern "C" fn exoflow_posterior_resample(
 }
 
 /// Gives ln Z, the log of the prior's mean of the normalised likelihood, and its standard error.
-/// EXOFLOW_UNAVAILABLE if the posterior was drawn without a model, or its retrieval ended too early.
-/// Since 0.1.
+/// EXOFLOW_UNAVAILABLE if the posterior was drawn with neither a model nor p(y), by Eq. 31 or by
+/// Metropolis, or if its retrieval ended too early. Since 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn exoflow_posterior_evidence(
     posterior: Option<&PosteriorHandle>,
@@ -240,7 +240,8 @@ pub extern "C" fn exoflow_posterior_evidence(
 /// Gives the ELBO, the mean log weight of the flow's own draws, and its standard error. It is a
 /// lower bound on ln Z that measures the flow: compare models by ln Z. It is -infinity if the
 /// model rejected one of those draws. EXOFLOW_UNAVAILABLE if the posterior was drawn without a
-/// model, or by a retrieval that is not variational or ended too early. Since 0.1.
+/// model, from a flow that was trained on exact observables, or by a retrieval that is not
+/// variational or ended too early. Since 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn exoflow_posterior_elbo(
     posterior: Option<&PosteriorHandle>,
@@ -253,7 +254,9 @@ pub extern "C" fn exoflow_posterior_elbo(
     })
 }
 
-/// Gives the effective sample size, 1 / sum of squared weights. Since 0.1.
+/// Gives the effective sample size, 1 / sum of squared weights. Where the draws are not
+/// independent it is less: from Metropolis, the steps over the longest autocorrelation time.
+/// Since 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn exoflow_posterior_ess(
     posterior: Option<&PosteriorHandle>,

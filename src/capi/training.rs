@@ -73,7 +73,11 @@ pub unsafe extern "C" fn exoflow_flow_train_on_model(
     })
 }
 
-fn split_rows<'a>(name: &str, array: &'a Input<f64>, count: i64) -> Result<ArrayView2<'a, f64>> {
+pub(super) fn split_rows<'a>(
+    name: &str,
+    array: &'a Input<f64>,
+    count: i64,
+) -> Result<ArrayView2<'a, f64>> {
     let (len, rows) = (array.len(), usize::try_from(count).unwrap_or(0));
     ensure!(
         rows > 0 && len.is_multiple_of(rows),
@@ -85,7 +89,7 @@ fn split_rows<'a>(name: &str, array: &'a Input<f64>, count: i64) -> Result<Array
 
 /// # Safety
 /// `callback` must be safe to call with `user_data`.
-unsafe fn reporter(
+pub(super) unsafe fn reporter(
     host: &mut HostEnvironment,
     callback: EpochCallback,
     user_data: *mut c_void,

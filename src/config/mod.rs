@@ -9,22 +9,24 @@ use serde::de::DeserializeOwned;
 use toml::{Table, Value};
 
 use crate::atmosphere::{Atmosphere, AtmosphereSettings};
+use crate::calibration::CalibrationOptions;
 use crate::error::{Error, Result, ensure};
 use crate::flow::{Architecture, Trainer, TrainingOptions};
 use crate::formats::file;
 use crate::formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
-use crate::inference::RetrievalOptions;
+use crate::inference::{MetropolisOptions, RetrievalOptions};
 use crate::interior::{Interior, InteriorSettings};
 use crate::numerics::Threads;
 use crate::problem::{Inflation, Model, Observation};
 
 const MAX_BYTES: usize = 1 << 20;
 /// The keys whose values are paths or lists of them, each with its table or list of tables.
-const PATH_KEYS: [(&str, &str); 4] = [
+const PATH_KEYS: [(&str, &str); 5] = [
     ("model", "water_table"),
     ("model", "opacities"),
     ("spectrum", "file"),
     ("retrieval", "checkpoint"),
+    ("retrieval", "predictive"),
 ];
 
 /// A checked config. Every key has a default, except `model.kind`.
@@ -51,6 +53,7 @@ struct Schema {
     retrieval: RetrievalOptions,
     network: Architecture,
     training: TrainingOptions,
+    calibration: CalibrationOptions,
 }
 
 /// The `[observation]` table, which concerns all of the `[[spectrum]]` tables together.
@@ -120,6 +123,11 @@ impl Config {
         &self.schema.retrieval
     }
 
+    /// The `[calibration]` table.
+    pub fn calibration(&self) -> &CalibrationOptions {
+        &self.schema.calibration
+    }
+
     /// A trainer with the `[network]` and `[training]` tables.
     pub fn trainer(&self) -> Trainer {
         let Schema { threads, network, training, .. } = self.schema.clone();
@@ -185,6 +193,7 @@ impl Config {
         schema.retrieval.check()?;
         schema.network.check()?;
         schema.training.check()?;
+        schema.calibration.check()?;
         let config = Self { table, schema };
         match config.schema.model.as_ref().map(|model| model.kind) {
             Some(Kind::Interior) => drop(config.model_settings::<InteriorSettings>()?),
@@ -231,8 +240,10 @@ fn home_of(key: &str) -> Option<&'static str> {
         ("[[spectrum]]", knows::<SpectrumSource>(key)),
         ("[observation]", knows::<ObservationOptions>(key)),
         ("[retrieval]", knows::<RetrievalOptions>(key)),
+        ("[retrieval.metropolis]", knows::<MetropolisOptions>(key)),
         ("[network]", knows::<Architecture>(key)),
         ("[training]", knows::<TrainingOptions>(key)),
+        ("[calibration]", knows::<CalibrationOptions>(key)),
     ];
     homes.into_iter().find_map(|(home, is_known)| is_known.then_some(home))
 }

@@ -4,7 +4,7 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use crate::error::{Error, Result, ensure, rounded};
+use crate::error::{Result, ensure, rounded};
 use crate::flow::{Description, Noise};
 use crate::problem::{Measurement, Observation, list_names};
 
@@ -26,9 +26,9 @@ pub(super) struct Outliers {
 
 pub(super) struct Conditioning<'a> {
     pub observation: &'a Observation,
-    /// One row: the values, and then their sigmas.
+    /// One row: the values, and then their sigmas. A flow for exact observables has no use for it.
     pub condition: Array2<f64>,
-    description: &'a Description,
+    pub description: &'a Description,
     /// Each error bar, or lack of one, of a kind that the network never saw.
     pub strange_errors: Vec<String>,
     /// The observation, with no error narrower than the network knows.
@@ -37,13 +37,6 @@ pub(super) struct Conditioning<'a> {
 
 impl<'a> Conditioning<'a> {
     pub(super) fn new(description: &'a Description, observation: &'a Observation) -> Result<Self> {
-        let noise = description.noise.as_ref().ok_or_else(|| {
-            Error::Unavailable(
-                "this flow was trained on exact observables, so it has no posterior for noisy \
-                 ones; train it on a model, or sample it at an exact condition"
-                    .into(),
-            )
-        })?;
         let count = description.observables.len();
         ensure!(
             observation.dim() == count,
@@ -58,8 +51,13 @@ impl<'a> Conditioning<'a> {
             condition: Array2::zeros((1, 2 * count)),
             description,
             strange_errors: Vec::new(),
-            widened: observation.with_relative_errors_of_at_least(noise.relative_errors[0]),
+            widened: observation.clone(),
         };
+        let Some(noise) = &description.noise else {
+            return Ok(conditioning);
+        };
+        conditioning.widened =
+            observation.with_relative_errors_of_at_least(noise.relative_errors[0]);
         let mut measurements = observation.measurements().iter().peekable();
         for index in 0..count {
             let observable = Observable {
@@ -90,7 +88,8 @@ impl<'a> Conditioning<'a> {
             }
             let edge = value.clamp(least, most);
             if edge != value {
-                let is_far = measured.residual(edge).abs() > FAR_SIGMA || value > FAR_RATIO * most;
+                let is_many_times = least > 0.0 && value > FAR_RATIO * most;
+                let is_far = measured.residual(edge).abs() > FAR_SIGMA || is_many_times;
                 let list = if is_far { &mut outliers.far } else { &mut outliers.near };
                 let name = &self.description.observables[index].name;
                 list.push(format!(

@@ -7,10 +7,11 @@ use super::adaptation::{self, GOOD_EFFICIENCY};
 use super::best_fit::{self, Fit};
 use super::conditioning::Conditioning;
 use super::diagnosis::{self, Findings};
+use super::guide::Guide;
 use super::options::RetrievalOptions;
 use super::proposer::{Batch, Proposal, Proposer};
 use crate::error::{Error, Result, ensure};
-use crate::flow::{Description, Flow, ParameterMap};
+use crate::flow::{Description, ParameterMap};
 use crate::numerics::{Threads, memory};
 use crate::posterior::{Estimate, Posterior, WeightSums};
 use crate::problem::{Factors, Model, list_names};
@@ -33,14 +34,14 @@ const MISFIT_CALLS: usize = 40_000;
 const NEGLIGIBLE_WEIGHT: f64 = 1e-9;
 
 pub(super) fn correct(
-    flow: &Flow,
+    guide: Guide<'_>,
+    prior: &Factors,
     conditioning: &Conditioning<'_>,
     model: &dyn Model,
     options: &RetrievalOptions,
     threads: Threads,
 ) -> Result<Posterior> {
-    let description = flow.description();
-    let prior = shared_prior(description, model)?;
+    let description = conditioning.description;
     let columns = [&description.parameters[..], &model.quantities().derived].concat();
     let target_ess = options.ess_or_default().max(LEAST_ESS);
     let max_calls = options.calls_or_default();
@@ -50,12 +51,12 @@ pub(super) fn correct(
 
     let seed = options.seed;
     let proposer =
-        Proposer { flow, prior, model, conditioning, seed, threads, calls: 0, max_calls };
+        Proposer { guide, prior, model, conditioning, seed, threads, calls: 0, max_calls };
     let mut run =
         Run { proposer, proposal: Proposal::of_flow(prior.dim()), batches: Vec::new(), target_ess };
     let (elbo, findings) = run.sample()?;
     let (verdict, mut remarks) = diagnosis::with_model(conditioning, findings);
-    if model.settings() != description.model_settings {
+    if description.noise.is_some() && model.settings() != description.model_settings {
         let remark = "the flow was trained for other model settings: the weights allow for that, \
                       but one trained for these would need fewer calls";
         remarks.push(remark.into());
@@ -75,6 +76,8 @@ pub(super) fn correct(
         verdict,
         remarks,
         data_identity: Some(conditioning.observation.data_identity()),
+        chains: None,
+        leakage: None,
     })
 }
 
@@ -214,8 +217,7 @@ fn gather(batches: Vec<Batch>, sums: &WeightSums, width: usize) -> Result<(Array
     Ok((Array2::from_shape_vec((weights.len(), width), values)?, weights))
 }
 
-/// The flow's prior, once the model is known to be the kind that it was trained on.
-fn shared_prior<'a>(description: &'a Description, model: &dyn Model) -> Result<&'a Factors> {
+pub(super) fn ensure_same_columns(description: &Description, model: &dyn Model) -> Result<()> {
     let quantities = model.quantities();
     for (what, of_flow, of_model) in [
         ("parameters", &description.parameters, &quantities.parameters),
@@ -230,6 +232,15 @@ fn shared_prior<'a>(description: &'a Description, model: &dyn Model) -> Result<&
             list_names(of_flow)
         );
     }
+    Ok(())
+}
+
+/// The flow's prior, once the model is known to be the kind that it was trained on.
+pub(super) fn shared_prior<'a>(
+    description: &'a Description,
+    model: &dyn Model,
+) -> Result<&'a Factors> {
+    ensure_same_columns(description, model)?;
     let ParameterMap::Prior(prior) = &description.parameter_map else {
         return Err(Error::Unavailable("this flow holds no prior; train it on the model".into()));
     };

@@ -11,11 +11,15 @@ mod adaptation;
 mod best_fit;
 mod conditioning;
 mod diagnosis;
+mod exact;
+mod guide;
 mod importance;
+mod metropolis_options;
 mod options;
 mod proposer;
 
 use self::conditioning::Conditioning;
+use self::guide::Guide;
 use crate::error::{Result, ensure};
 use crate::flow::Flow;
 use crate::numerics::{Threads, memory};
@@ -23,16 +27,50 @@ use crate::posterior::Posterior;
 use crate::problem::{Model, Observation};
 
 pub(crate) use best_fit::chi_squared_limit;
-pub use options::{Method, RetrievalOptions};
+pub use metropolis_options::MetropolisOptions;
+pub use options::{Method, RetrievalOptions, Weighting};
 pub(crate) use proposer::MAX_UNSOLVED_SHARE;
 
 impl Flow {
-    /// The posterior for an observation, from a flow that was trained on noisy ones.
+    /// The posterior for an observation.
     ///
     /// With a model, the draws are corrected by importance sampling, and come with ln Z, the ELBO
     /// and the model's derived values. Without, they are the network's own, and unverified.
+    ///
+    /// A flow that was trained on exact observables also needs their density p(y), from
+    /// [`Trainer::train_predictive`](crate::flow::Trainer::train_predictive), as the file that
+    /// [`RetrievalOptions::predictive`] names. It gives ln Z even without a model, and no ELBO.
     pub fn posterior(
         &self,
+        observation: &Observation,
+        model: Option<&dyn Model>,
+        options: &RetrievalOptions,
+        threads: Threads,
+    ) -> Result<Posterior> {
+        self.any_posterior(None, observation, model, options, threads)
+    }
+
+    /// As [`Self::posterior`] for a flow that was trained on exact observables, with its p(y) given
+    /// as a flow and not as a file.
+    pub fn posterior_with_predictive(
+        &self,
+        predictive: &Self,
+        observation: &Observation,
+        model: Option<&dyn Model>,
+        options: &RetrievalOptions,
+        threads: Threads,
+    ) -> Result<Posterior> {
+        ensure!(
+            self.description().noise.is_none(),
+            Argument,
+            "flow was trained on noisy observations, so it has no use for predictive; leave that out"
+        );
+        self.any_posterior(Some(predictive), observation, model, options, threads)
+    }
+
+    fn any_posterior(
+        &self,
+        predictive: Option<&Self>,
         observation: &Observation,
         model: Option<&dyn Model>,
         options: &RetrievalOptions,
@@ -45,9 +83,22 @@ impl Flow {
             "observation has an error inflation, and a trained flow is conditioned on known error \
              bars; leave the inflation out, or run a retrieval"
         );
+        ensure!(
+            self.description().noise.is_none() || options.weighting == Weighting::Predictive,
+            Config,
+            "retrieval.weighting is \"equation_31\", which needs a flow that was trained on exact \
+             observables, and this one knows noisy ones; leave it out"
+        );
         let conditioning = Conditioning::new(self.description(), observation)?;
         let mut posterior = match model {
-            Some(model) => importance::correct(self, &conditioning, model, options, threads)?,
+            _ if self.description().noise.is_none() => {
+                exact::posterior(self, predictive, &conditioning, model, options, threads)?
+            }
+            Some(model) => {
+                let prior = importance::shared_prior(self.description(), model)?;
+                let guide = Guide::Network(self, &conditioning.condition);
+                importance::correct(guide, prior, &conditioning, model, options, threads)?
+            }
             None => self.uncorrected(&conditioning, options, threads)?,
         };
         if options.checkpoint.is_some() {
@@ -84,6 +135,8 @@ impl Flow {
             verdict,
             remarks,
             data_identity: Some(conditioning.observation.data_identity()),
+            chains: None,
+            leakage: None,
         })
     }
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer};
 
+use super::MetropolisOptions;
 use crate::error::{Result, ensure};
 use crate::numerics::whole_number;
 
@@ -22,6 +23,11 @@ const RETRIEVAL_LEAST_DEFAULT_CALLS: usize = 100_000;
 const RETRIEVAL_MAX_TARGET_ESS: usize = 1_000_000;
 const MAX_SCOUTS: usize = 10_000;
 const MAX_LEAST_BATCH: usize = 100_000;
+/// A chain takes an autocorrelation time, of tens or hundreds of calls, for each effective draw.
+const METROPOLIS_CALLS_PER_ESS: usize = 500;
+const METROPOLIS_LEAST_DEFAULT_CALLS: usize = 500_000;
+/// The least budget must hold one condition's draws.
+const MAX_DRAWS_PER_CONDITION: usize = LEAST_CALLS;
 
 /// The engine of a retrieval.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
@@ -31,6 +37,21 @@ pub enum Method {
     /// A search for modes, an emulator, and exact importance sampling.
     #[default]
     Emulated,
+    /// Adaptive Metropolis chains, which give no ln Z.
+    Metropolis,
+}
+
+/// How a flow that was trained on exact observables weighs those that it draws from the errors.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Weighting {
+    /// By their prior-predictive density p(y), which gives the posterior and ln Z.
+    #[default]
+    Predictive,
+    /// Equally, as Haldemann et al. 2023 do. That is the posterior only if p(y) is flat.
+    #[serde(rename = "equation_31")]
+    Equation31,
 }
 
 /// The `[retrieval]` table.
@@ -43,7 +64,7 @@ pub struct RetrievalOptions {
     #[serde(deserialize_with = "some_whole_number")]
     pub target_ess: Option<usize>,
     /// The most points that the model may evaluate. If not given, 50 times the target ESS, and at
-    /// least 100,000, or 200,000 for a trained flow.
+    /// least 100,000, or 200,000 for a trained flow. Metropolis gets 500 times, and at least 500,000.
     #[serde(deserialize_with = "some_whole_number")]
     pub max_model_calls: Option<usize>,
     /// Where a long retrieval keeps its state. A trained flow's posterior keeps none.
@@ -62,6 +83,15 @@ pub struct RetrievalOptions {
     /// A batch has this many points where the engine can use them, to keep many workers busy.
     #[serde(deserialize_with = "whole_number")]
     pub least_batch: usize,
+    /// For [`Method::Metropolis`].
+    pub metropolis: MetropolisOptions,
+    /// For a flow that was trained on exact observables: the weight file of its p(y).
+    pub predictive: Option<PathBuf>,
+    /// For such a flow: whether p(y) is used.
+    pub weighting: Weighting,
+    /// For such a flow: its draws for each draw of the observables, the M of N x M.
+    #[serde(deserialize_with = "whole_number")]
+    pub draws_per_condition: usize,
 }
 
 impl Default for RetrievalOptions {
@@ -77,6 +107,10 @@ impl Default for RetrievalOptions {
             derivatives: true,
             scouts: None,
             least_batch: 0,
+            metropolis: MetropolisOptions::default(),
+            predictive: None,
+            weighting: Weighting::default(),
+            draws_per_condition: 1,
         }
     }
 }
@@ -107,7 +141,13 @@ impl RetrievalOptions {
             "retrieval.least_batch is {}; it must be at most {MAX_LEAST_BATCH}",
             self.least_batch
         );
-        Ok(())
+        ensure!(
+            (1..=MAX_DRAWS_PER_CONDITION).contains(&self.draws_per_condition),
+            Config,
+            "retrieval.draws_per_condition is {}; it must be from 1 to {MAX_DRAWS_PER_CONDITION}",
+            self.draws_per_condition
+        );
+        self.metropolis.check()
     }
 
     /// Checks the options for a retrieval, and returns its target ESS and its budget of calls.
@@ -120,7 +160,12 @@ impl RetrievalOptions {
             "retrieval.target_ess is {ess}; without a trained flow it must be at most \
              {RETRIEVAL_MAX_TARGET_ESS}"
         );
-        Ok((ess, self.calls_for(ess, RETRIEVAL_LEAST_DEFAULT_CALLS)))
+        let least_default = if self.method == Method::Metropolis {
+            (METROPOLIS_CALLS_PER_ESS * ess).max(METROPOLIS_LEAST_DEFAULT_CALLS)
+        } else {
+            RETRIEVAL_LEAST_DEFAULT_CALLS
+        };
+        Ok((ess, self.calls_for(ess, least_default)))
     }
 
     pub(super) fn ess_or_default(&self) -> usize {

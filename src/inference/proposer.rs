@@ -3,8 +3,9 @@
 use ndarray::{Array2, ArrayViewMut2, Axis, aview1, s};
 
 use super::conditioning::Conditioning;
+use super::guide::Guide;
 use crate::error::Result;
-use crate::flow::Flow;
+
 use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::random::{self, Purpose, Stream};
 use crate::numerics::{Threads, memory, normal};
@@ -79,7 +80,7 @@ impl Batch {
 }
 
 pub(super) struct Proposer<'a> {
-    pub flow: &'a Flow,
+    pub guide: Guide<'a>,
     pub prior: &'a Factors,
     pub model: &'a dyn Model,
     pub conditioning: &'a Conditioning<'a>,
@@ -162,8 +163,8 @@ impl Proposer<'_> {
             (score.ln_weight, score.ln_defence_weight) = (-whole, -defence);
         }
 
-        let Conditioning { observation, condition, .. } = self.conditioning;
-        let theta = self.flow.inverse(latents.view(), condition.view(), Threads::ONE)?;
+        let observation = self.conditioning.observation;
+        let theta = self.guide.inverse(latents.view(), self.prior)?;
         let evaluation = self.model.evaluate(theta.points.view(), Threads::ONE)?;
         samples.slice_mut(s![.., ..dim]).assign(&theta.points);
         samples.slice_mut(s![.., dim..]).assign(&evaluation.derived);

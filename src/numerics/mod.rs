@@ -3,10 +3,12 @@
 pub(crate) mod cash_karp;
 pub(crate) mod dual;
 pub(crate) mod exponential_integral;
+mod fourier;
 pub(crate) mod hermite;
 pub(crate) mod lanes;
 pub(crate) mod matrix;
 pub(crate) mod memory;
+pub(crate) mod mixing;
 pub(crate) mod mixture;
 pub(crate) mod normal;
 pub(crate) mod perceptron;

@@ -2,13 +2,19 @@
 
 use std::f64::consts::{LN_2, SQRT_2};
 
+use ndarray::Array2;
 use rand::Rng;
 use rand_distr::StandardNormal;
 use statrs::function::erf::erfc_inv;
 
+use super::memory;
+use crate::error::Result;
+
 /// ln(2 pi) / 2.
 pub(crate) const HALF_LN_TWO_PI: f64 = 0.918_938_533_204_672_8;
 
+/// Beyond this, the unit cube's coordinates lose their digits.
+pub(crate) const LARGEST_Z: f64 = 7.0;
 /// Beyond this, the tail's mass comes near underflow, and its asymptotic series is exact.
 const FAR_DEVIATE: f64 = 35.0;
 const SERIES_TERMS: u32 = 6;
@@ -17,6 +23,12 @@ const NEWTON_STEPS: usize = 4;
 
 pub(crate) fn draw(stream: &mut impl Rng) -> f64 {
     stream.sample(StandardNormal)
+}
+
+pub(crate) fn draw_rows(rows: usize, dim: usize, stream: &mut impl Rng) -> Result<Array2<f64>> {
+    let mut draws = memory::zeros(rows, dim, "draws")?;
+    draws.map_inplace(|value| *value = draw(stream));
+    Ok(draws)
 }
 
 /// The log density of independent coordinates.
@@ -31,6 +43,16 @@ pub(crate) fn cdf(z: f64) -> f64 {
 
 pub(crate) fn quantile(level: f64) -> f64 {
     -SQRT_2 * erfc_inv(2.0 * level)
+}
+
+/// As [`cdf`], and never on a face of the unit cube, where a prior may be infinite.
+pub(crate) fn cube_level(z: f64) -> f64 {
+    cdf(z.clamp(-LARGEST_Z, LARGEST_Z))
+}
+
+/// As [`quantile`], and finite on the faces too.
+pub(crate) fn probit(level: f64) -> f64 {
+    quantile(level).clamp(-LARGEST_Z, LARGEST_Z)
 }
 
 /// The log of the mass above `z`, accurate in both tails.

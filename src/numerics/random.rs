@@ -27,6 +27,11 @@ pub(crate) enum Purpose {
     Pool = 15,
     Variational = 16,
     Inflation = 17,
+    Calibration = 30,
+    ChainSteps = 31,
+    ChainAcceptance = 32,
+    Conditions = 33,
+    Predictive = 34,
 }
 
 /// The stream for piece number `piece` of some work.

@@ -5,7 +5,7 @@ use std::path::Path;
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::{Estimate, Posterior, Verdict};
+use super::{Chains, Estimate, Leakage, Posterior, Verdict};
 use crate::error::Result;
 use crate::formats::file;
 use crate::formats::tensor_file::{Format, Reader, Writer};
@@ -30,6 +30,10 @@ struct Header {
     verdict: Verdict,
     remarks: Vec<String>,
     data_identity: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    chains: Option<Chains>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    leakage: Option<Leakage>,
 }
 
 impl Posterior {
@@ -65,6 +69,8 @@ impl Posterior {
             verdict: self.verdict,
             remarks: self.remarks.clone(),
             data_identity: self.data_identity,
+            chains: self.chains,
+            leakage: self.leakage,
         };
         tensors.finish(FORMAT, &header)
     }
@@ -86,6 +92,8 @@ impl Posterior {
             verdict: header.verdict,
             remarks: header.remarks,
             data_identity: header.data_identity,
+            chains: header.chains,
+            leakage: header.leakage,
         };
         tensors.finish()?;
         match posterior.flaw() {
@@ -103,6 +111,10 @@ impl Posterior {
             Some("its weights are negative, or do not add up to one")
         } else if !parameters.all(|value| value.is_finite()) {
             Some("a parameter is NaN or infinite")
+        } else if !self.chains.is_none_or(Chains::is_possible) {
+            Some("it has no chain, or chains that are too short")
+        } else if !self.leakage.is_none_or(Leakage::is_possible) {
+            Some("its leakage is not a share from 0 to 1")
         } else {
             None
         }

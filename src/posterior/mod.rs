@@ -1,7 +1,10 @@
 //! Weighted samples, with the evidence and a verdict. Every engine returns this one type.
 
+mod chains;
 mod comparison;
 mod file;
+mod leakage;
+mod marginal;
 mod report;
 mod verdict;
 mod weights;
@@ -10,12 +13,16 @@ use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut2};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
-use crate::error::{Error, Result, ensure, ensure_shape};
+use crate::error::{Error, Result, ensure, ensure_finite, ensure_shape};
 use crate::numerics::memory;
 use crate::numerics::random::{self, Purpose};
 use crate::problem::{Quantity, list_names};
 
+pub(crate) use chains::Chains;
 pub use comparison::{Comparison, Strength};
+pub use leakage::Leakage;
+pub use marginal::Marginal;
+pub(crate) use report::number;
 pub use verdict::Verdict;
 pub use weights::Estimate;
 pub(crate) use weights::{WeightSums, bearable_power, systematic_picks, tempered};
@@ -37,6 +44,8 @@ pub struct Posterior {
     pub(crate) remarks: Vec<String>,
     /// A fingerprint of the measured values, unless the host kept them and told only ln L.
     pub(crate) data_identity: Option<u64>,
+    pub(crate) chains: Option<Chains>,
+    pub(crate) leakage: Option<Leakage>,
 }
 
 impl Posterior {
@@ -70,13 +79,26 @@ impl Posterior {
         &self.weights
     }
 
-    /// The effective sample size.
+    /// The effective sample size: Kish's or, from Markov chains, their steps over their longest
+    /// autocorrelation time.
     pub fn ess(&self) -> f64 {
         self.ess
     }
 
     /// ln Z, the log of the prior's mean of the normalised likelihood.
     pub fn evidence(&self) -> Result<Estimate> {
+        ensure!(
+            self.chains.is_none(),
+            Unavailable,
+            "ln Z is missing: Metropolis chains see only ratios of the posterior, and not its \
+             normalisation; use retrieval.method = \"emulated\""
+        );
+        ensure!(
+            self.evidence.is_some() || self.leakage.is_none(),
+            Unavailable,
+            "ln Z is missing: retrieval.weighting = \"equation_31\" leaves out p(y); use the \
+             default weighting"
+        );
         let cause = "the retrieval ended before it could estimate it; let it finish, or raise \
                      retrieval.max_model_calls";
         self.evidence.ok_or_else(|| self.missing("ln Z", cause))
@@ -84,6 +106,12 @@ impl Posterior {
 
     /// The mean log weight of the flow's own draws, a lower bound on ln Z.
     pub fn elbo(&self) -> Result<Estimate> {
+        ensure!(
+            self.leakage.is_none(),
+            Unavailable,
+            "the ELBO is missing: a flow that was trained on exact observables has no density \
+             for noisy ones; compare models by ln Z"
+        );
         let cause = "only a retrieval that finishes with retrieval.method = \"variational\" has one; \
                      compare models by ln Z";
         self.elbo.ok_or_else(|| self.missing("the ELBO", cause))
@@ -106,32 +134,12 @@ impl Posterior {
 
     /// A column's weighted quantiles. Each draw stands at the middle of its weight.
     pub fn quantiles(&self, column: usize, levels: &[f64]) -> Result<Vec<f64>> {
-        let values = self.values(column)?;
-        for (index, level) in levels.iter().enumerate() {
-            ensure!(
-                (0.0..=1.0).contains(level),
-                Argument,
-                "levels[{index}] is {level:?}; a level is a fraction from 0 to 1"
-            );
-        }
-        let pairs = values.iter().copied().zip(self.weights.iter().copied());
-        let mut knots = memory::collected(pairs, "quantiles")?;
-        knots.sort_unstable_by(|first, second| first.0.total_cmp(&second.0));
-        let mut below = 0.0;
-        for (_, weight) in &mut knots {
-            (below, *weight) = (below + *weight, below + 0.5 * *weight);
-        }
+        self.sorted(self.values(column)?)?.quantiles(levels)
+    }
 
-        let interpolate = |&level: &f64| {
-            let above = knots.partition_point(|&(_, knot)| knot < level);
-            let (low, low_level) = knots[above.saturating_sub(1)];
-            let (high, high_level) = knots[above.min(knots.len() - 1)];
-            if low == high {
-                return low;
-            }
-            low + (high - low) * (level - low_level) / (high_level - low_level)
-        };
-        memory::collected(levels.iter().map(interpolate), "quantiles")
+    /// A column's distribution, for the yardsticks of [`crate::calibration`].
+    pub fn marginal(&self, column: usize) -> Result<Marginal> {
+        self.sorted(self.finite_values(column)?)
     }
 
     /// A column's weighted mean and standard deviation.
@@ -173,6 +181,17 @@ impl Posterior {
         })
     }
 
+    fn sorted(&self, values: ArrayView1<'_, f64>) -> Result<Marginal> {
+        let pairs = values.iter().copied().zip(self.weights.iter().copied());
+        Marginal::weighted(pairs, self.ess.clamp(1.0, values.len() as f64))
+    }
+
+    fn finite_values(&self, column: usize) -> Result<ArrayView1<'_, f64>> {
+        let values = self.values(column)?;
+        ensure_finite(&self.columns[column].name, values)?;
+        Ok(values)
+    }
+
     fn values(&self, column: usize) -> Result<ArrayView1<'_, f64>> {
         let count = self.columns.len();
         ensure!(column < count, Argument, "column is {column}; it must be from 0 to {}", count - 1);
@@ -202,6 +221,8 @@ mod tests {
             verdict: Verdict::Unverified,
             remarks: Vec::new(),
             data_identity: None,
+            chains: None,
+            leakage: None,
         }
     }
 

@@ -47,7 +47,7 @@ impl fmt::Display for Posterior {
     }
 }
 
-fn number(value: f64) -> String {
+pub(crate) fn number(value: f64) -> String {
     if value == 0.0 || PLAIN_SIZES.contains(&value.abs()) {
         format!("{value:.4}")
     } else {

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use nalgebra::{DMatrix, DVector};
-use ndarray::{Array2, ArrayView1, ArrayView2, aview1};
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1, aview1};
+use rand::Rng;
 
 use super::identity::Identity;
 use super::inflation::Inflation;
 use super::{Likelihood, correlation};
 use crate::error::{Result, ensure, ensure_shape};
 use crate::numerics::memory;
-use crate::numerics::normal::HALF_LN_TWO_PI;
+use crate::numerics::normal::{self, HALF_LN_TWO_PI};
+use crate::numerics::random::Stream;
 
 /// Far above the longest spectrum.
 const MAX_LEN: usize = 10_000_000;
@@ -242,6 +244,25 @@ impl Observation {
             column.assign(&aview1(whitened.as_slice()));
         }
         Ok(jacobian)
+    }
+
+    /// Draws true values from the likelihood, as a density of them. It leaves the unobserved alone.
+    pub(crate) fn draw(&self, stream: &mut Stream, mut y: ArrayViewMut1<'_, f64>) {
+        let mut deviates = DVector::from_fn(self.measurements.len(), |_, _| normal::draw(stream));
+        if let Some(factor) = &self.correlation_factor {
+            deviates = &**factor * deviates;
+        }
+        for (measured, &deviate) in self.measurements.iter().zip(&deviates) {
+            let Measurement { index, value, sigma_minus, sigma_plus } = *measured;
+            // Each side of a split normal has a mass in proportion to its width.
+            y[index] = if sigma_minus == sigma_plus {
+                value + sigma_plus * deviate
+            } else if stream.random::<f64>() * (sigma_minus + sigma_plus) < sigma_plus {
+                value + sigma_plus * deviate.abs()
+            } else {
+                value - sigma_minus * deviate.abs()
+            };
+        }
     }
 
     /// Infinite for a rejected point, and for no other.

@@ -6,10 +6,9 @@ use nalgebra::{DMatrix, DVector};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::numerics::normal;
+use crate::numerics::normal::LARGEST_Z;
+pub(super) use crate::numerics::normal::{cube_level, probit};
 
-/// Beyond this, the cube's coordinates lose their digits.
-const LARGEST_Z: f64 = 7.0;
 const FIRST_DAMPING: f64 = 10.0;
 const DAMPING_ON_SUCCESS: f64 = 0.2;
 const DAMPING_ON_FAILURE: f64 = 8.0;
@@ -22,14 +21,6 @@ const NUDGE_LIMITS: [f64; 2] = [1e-4, 0.1];
 /// That is far above a model's numerical noise, and still nearly linear.
 const NUDGE_RESPONSE: f64 = 2.0;
 const NUDGE_RESPONSE_SHARE: f64 = 0.01;
-
-pub(super) fn cube_level(z: f64) -> f64 {
-    normal::cdf(z.clamp(-LARGEST_Z, LARGEST_Z))
-}
-
-pub(super) fn probit(level: f64) -> f64 {
-    normal::quantile(level).clamp(-LARGEST_Z, LARGEST_Z)
-}
 
 /// The points in the cube, one a row.
 pub(super) fn cube_of(points: &[DVector<f64>], dim: usize) -> Array2<f64> {

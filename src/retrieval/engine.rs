@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::numerics::{Threads, memory};
-use crate::posterior::{Estimate, Verdict};
+use crate::posterior::{Chains, Estimate, Verdict};
 use crate::problem::Likelihood;
 
 /// The problem, as an engine sees it. Only the last three fields may change when a run resumes.
@@ -132,4 +132,9 @@ pub(super) trait Engine {
 
     /// A few words on what it is doing, and the ESS that it has reached.
     fn progress(&self, task: &Task, calls: &Calls) -> (&'static str, f64);
+
+    /// If the outcome's draws are Markov chains: their shape, and the ESS that they are worth.
+    fn chains(&self) -> Option<(Chains, f64)> {
+        None
+    }
 }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::emulated::Emulated;
 use super::engine::{Engine, Task};
+use super::metropolis::Metropolis;
 use crate::inference::{Method, RetrievalOptions};
 
 /// An engine with its state, as a checkpoint holds it.
@@ -11,24 +12,28 @@ use crate::inference::{Method, RetrievalOptions};
 #[serde(rename_all = "snake_case")]
 pub(super) enum AnyEngine {
     Emulated(Emulated),
+    Metropolis(Metropolis),
 }
 
 impl AnyEngine {
     pub(super) fn new(task: &Task, options: &RetrievalOptions) -> Self {
         match options.method {
             Method::Emulated => Self::Emulated(Emulated::new(task)),
+            Method::Metropolis => Self::Metropolis(Metropolis::new(task, options.metropolis)),
         }
     }
 
     pub(super) fn get(&self) -> &dyn Engine {
         match self {
             Self::Emulated(engine) => engine,
+            Self::Metropolis(engine) => engine,
         }
     }
 
     pub(super) fn get_mut(&mut self) -> &mut dyn Engine {
         match self {
             Self::Emulated(engine) => engine,
+            Self::Metropolis(engine) => engine,
         }
     }
 }
@@ -37,5 +42,6 @@ impl AnyEngine {
 pub(super) fn identity(options: &RetrievalOptions) -> String {
     match options.method {
         Method::Emulated => "emulated".into(),
+        Method::Metropolis => format!("{:?}", options.metropolis),
     }
 }

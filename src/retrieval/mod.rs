@@ -17,6 +17,7 @@ mod engine;
 mod history;
 mod interface;
 mod method;
+mod metropolis;
 mod result;
 mod run;
 mod scouts;

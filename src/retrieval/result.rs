@@ -83,18 +83,21 @@ impl Retrieval {
 
         let ln_weights = draws.iter().map(|&(_, ln_weight)| ln_weight);
         let sums = WeightSums::of(ln_weights.clone());
+        let (chains, chain_ess) = run.state.engine.get().chains().unzip();
         Ok(Posterior {
             columns,
             dim: self.task.dim,
             samples,
             weights: sums.normalise(ln_weights)?,
-            ess: sums.ess(),
+            ess: chain_ess.unwrap_or(sums.ess()),
             evidence: outcome.evidence,
             elbo: outcome.elbo,
             model_calls: history.len(),
             data_identity: Some(self.observation.data_identity()),
             verdict: outcome.verdict,
             remarks: outcome.remarks,
+            chains,
+            leakage: None,
         })
     }
 }

@@ -183,6 +183,7 @@ fn bad_training_sets_are_refused_by_name() {
     assert!(refusal("training.logarithmic = ['B']", &theta).contains("the choices are a, b, y_0"));
     assert!(refusal("training.parameters = ['a']", &theta).contains("has 1 names"));
     assert!(refusal("", &theta.slice(s![..49, ..]).to_owned()).contains("y holds 50 points"));
-    let exact = CURVED.posterior(&k2_111b(), None, &to_ess(10), Threads::ONE);
+    let observation = exoflow::Observation::new(&[1.0], &[0.1]).unwrap();
+    let exact = CURVED.posterior(&observation, None, &to_ess(10), Threads::ONE);
     assert!(matches!(exact, Err(Error::Unavailable(_))));
 }

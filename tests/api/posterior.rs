@@ -2,8 +2,8 @@ use std::ops::ControlFlow;
 
 use exoflow::interior::{Interior, InteriorSettings};
 use exoflow::{
-    Config, Error, Estimate, Flow, Model, ModelQuantities, Observation, Prior, Quantity, Rejection,
-    RetrievalOptions, Threads, Verdict,
+    Config, Error, Estimate, Flow, Marginal, Model, ModelQuantities, Observation, Prior, Quantity,
+    Rejection, RetrievalOptions, Threads, Verdict,
 };
 use ndarray::{Array2, array};
 
@@ -22,9 +22,9 @@ fn k2_111b_matches_the_exact_posterior() {
     );
     assert!((0.0..0.1).contains(&(ln_z.value - elbo.value)));
 
-    let (raw, exact) = (uncorrected_k2_111b(50_000), posterior.resample(100_000, 1).unwrap());
-    for (raw, exact) in raw.columns().into_iter().zip(exact.columns()) {
-        assert!(hellinger(&raw.to_vec(), &exact.to_vec()) <= 0.05);
+    for (column, raw) in uncorrected_k2_111b(50_000).columns().into_iter().enumerate() {
+        let exact = posterior.marginal(column).unwrap();
+        assert!(Marginal::new(raw).unwrap().hellinger(&exact) <= 0.05);
     }
 }
 

@@ -10,7 +10,9 @@ pub mod known;
 use std::collections::{BTreeMap, HashMap};
 
 use exoflow::interior::{Interior, InteriorSettings, Solver};
-use exoflow::{Estimate, Flow, Model, Observation, Posterior, RetrievalOptions, Threads};
+use exoflow::{
+    Config, Estimate, Flow, Model, Observation, Posterior, Retrieval, RetrievalOptions, Threads,
+};
 use ndarray::{Array2, ArrayView2};
 use once_cell::sync::Lazy;
 use rand::{Rng, SeedableRng};
@@ -52,6 +54,16 @@ pub fn to_ess(target: usize) -> RetrievalOptions {
 
 pub fn corrected(observation: &Observation, options: &RetrievalOptions) -> Posterior {
     FLOW.posterior(observation, Some(&*MODEL), options, Threads::ONE).unwrap()
+}
+
+/// With more keys of `[retrieval]`.
+pub fn by_metropolis(model: &dyn Model, observation: Observation, keys: &str) -> Posterior {
+    let config = Config::parse(&format!("[retrieval]\nmethod = 'metropolis'\n{keys}")).unwrap();
+    let prior = model.prior().unwrap();
+    let mut retrieval =
+        Retrieval::new(prior, observation, config.retrieval(), Threads::ONE).unwrap();
+    retrieval.run(model).unwrap();
+    retrieval.posterior().unwrap()
 }
 
 /// One line of a CSV file, by column name.
@@ -196,24 +208,6 @@ pub fn uncorrected_k2_111b(count: usize) -> Array2<f64> {
     let posterior = FLOW.posterior(&k2_111b(), None, &to_ess(count), Threads::ONE).unwrap();
     let derived = MODEL.evaluate(posterior.samples(), Threads::ONE).unwrap().derived;
     ndarray::concatenate![ndarray::Axis(1), posterior.samples(), derived]
-}
-
-/// The Hellinger distance between two samples, in 20 equal bins over the range of the second.
-pub fn hellinger(first: &[f64], second: &[f64]) -> f64 {
-    const BINS: usize = 20;
-    let lower = second.iter().copied().fold(f64::INFINITY, f64::min);
-    let upper = second.iter().copied().fold(f64::NEG_INFINITY, f64::max);
-    let [first, second] = [first, second].map(|sample| {
-        let mut shares = [0.0; BINS];
-        for value in sample {
-            let bin = ((value - lower) / (upper - lower) * BINS as f64) as usize;
-            shares[bin.min(BINS - 1)] += 1.0 / sample.len() as f64;
-        }
-        shares
-    });
-    let overlap: f64 =
-        first.iter().zip(second).map(|(first, second)| (first * second).sqrt()).sum();
-    (1.0 - overlap).sqrt()
 }
 
 /// A weight file with this header and these tensors, and the checksum that is right for them.

@@ -18,6 +18,7 @@ const C_NAMES: &[(&str, &str)] = &[
     ("ObservationHandle", "exoflow_observation"),
     ("FlowHandle", "exoflow_flow"),
     ("PosteriorHandle", "exoflow_posterior"),
+    ("CalibrationHandle", "exoflow_calibration"),
     ("RetrievalHandle", "exoflow_retrieval"),
     ("ModelCallback", "exoflow_model_callback"),
     ("ProgressCallback", "exoflow_progress_callback"),

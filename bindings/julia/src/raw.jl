@@ -38,6 +38,7 @@ const EXOFLOW_FINE = Int32(0)
 const EXOFLOW_REJECT = Int32(1)
 const EXOFLOW_STOP = Int32(2)
 
+struct exoflow_calibration end
 struct exoflow_config end
 struct exoflow_flow end
 struct exoflow_model end
@@ -674,6 +675,93 @@ function exoflow_posterior_free(posterior)
     )::Cvoid
 end
 
+function exoflow_posterior_mode(posterior, column, out_mode)
+    @ccall library.exoflow_posterior_mode(
+        posterior::Ptr{exoflow_posterior},
+        column::Int64,
+        out_mode::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_posterior_width_68(posterior, column, out_width)
+    @ccall library.exoflow_posterior_width_68(
+        posterior::Ptr{exoflow_posterior},
+        column::Int64,
+        out_width::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_posterior_rank(posterior, column, truth, out_rank)
+    @ccall library.exoflow_posterior_rank(
+        posterior::Ptr{exoflow_posterior},
+        column::Int64,
+        truth::Float64,
+        out_rank::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_posterior_hellinger(posterior, column, other, other_column, out_distance)
+    @ccall library.exoflow_posterior_hellinger(
+        posterior::Ptr{exoflow_posterior},
+        column::Int64,
+        other::Ptr{exoflow_posterior},
+        other_column::Int64,
+        out_distance::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_posterior_hellinger_to_draws(posterior, column, draws, len, out_distance)
+    @ccall library.exoflow_posterior_hellinger_to_draws(
+        posterior::Ptr{exoflow_posterior},
+        column::Int64,
+        draws::Ptr{Float64},
+        len::Int64,
+        out_distance::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_posterior_highest_density(posterior, column, level, intervals, intervals_len, out_count)
+    @ccall library.exoflow_posterior_highest_density(
+        posterior::Ptr{exoflow_posterior},
+        column::Int64,
+        level::Float64,
+        intervals::Ptr{Float64},
+        intervals_len::Int64,
+        out_count::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_posterior_region_map(posterior, column, other_column, side, bounds, bounds_len, levels, levels_len)
+    @ccall library.exoflow_posterior_region_map(
+        posterior::Ptr{exoflow_posterior},
+        column::Int64,
+        other_column::Int64,
+        side::Int64,
+        bounds::Ptr{Float64},
+        bounds_len::Int64,
+        levels::Ptr{Float64},
+        levels_len::Int64,
+    )::Int32
+end
+
+function exoflow_posterior_mixing(posterior, column, out_time, out_r_hat)
+    @ccall library.exoflow_posterior_mixing(
+        posterior::Ptr{exoflow_posterior},
+        column::Int64,
+        out_time::Ref{Float64},
+        out_r_hat::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_posterior_autocorrelation(posterior, column, values, len)
+    @ccall library.exoflow_posterior_autocorrelation(
+        posterior::Ptr{exoflow_posterior},
+        column::Int64,
+        values::Ptr{Float64},
+        len::Int64,
+    )::Int32
+end
+
 function exoflow_flow_builtin(name, out_flow)
     @ccall library.exoflow_flow_builtin(
         name::Cstring,
@@ -851,6 +939,108 @@ function exoflow_flow_train_on_model(model, config, progress, user_data, out_flo
         progress::Ptr{Cvoid},
         user_data::Ptr{Cvoid},
         out_flow::Ref{Ptr{exoflow_flow}},
+    )::Int32
+end
+
+function exoflow_flow_train_predictive(config, y, y_len, count, progress, user_data, out_flow)
+    @ccall library.exoflow_flow_train_predictive(
+        config::Ptr{exoflow_config},
+        y::Ptr{Float64},
+        y_len::Int64,
+        count::Int64,
+        progress::Ptr{Cvoid},
+        user_data::Ptr{Cvoid},
+        out_flow::Ref{Ptr{exoflow_flow}},
+    )::Int32
+end
+
+function exoflow_flow_train_predictive_on_model(model, config, progress, user_data, out_flow)
+    @ccall library.exoflow_flow_train_predictive_on_model(
+        model::Ptr{exoflow_model},
+        config::Ptr{exoflow_config},
+        progress::Ptr{Cvoid},
+        user_data::Ptr{Cvoid},
+        out_flow::Ref{Ptr{exoflow_flow}},
+    )::Int32
+end
+
+function exoflow_flow_posterior_with_predictive(flow, predictive, observation, model, config, out_posterior)
+    @ccall library.exoflow_flow_posterior_with_predictive(
+        flow::Ptr{exoflow_flow},
+        predictive::Ptr{exoflow_flow},
+        observation::Ptr{exoflow_observation},
+        model::Ptr{exoflow_model},
+        config::Ptr{exoflow_config},
+        out_posterior::Ref{Ptr{exoflow_posterior}},
+    )::Int32
+end
+
+function exoflow_posterior_leakage(posterior, out_observables, out_parameters)
+    @ccall library.exoflow_posterior_leakage(
+        posterior::Ptr{exoflow_posterior},
+        out_observables::Ref{Float64},
+        out_parameters::Ref{Float64},
+    )::Int32
+end
+
+function exoflow_flow_calibrate(flow, model, config, condition, condition_len, theta, theta_len, out_calibration)
+    @ccall library.exoflow_flow_calibrate(
+        flow::Ptr{exoflow_flow},
+        model::Ptr{exoflow_model},
+        config::Ptr{exoflow_config},
+        condition::Ptr{Float64},
+        condition_len::Int64,
+        theta::Ptr{Float64},
+        theta_len::Int64,
+        out_calibration::Ref{Ptr{exoflow_calibration}},
+    )::Int32
+end
+
+function exoflow_calibration_shape(calibration, figure, out_rows, out_columns)
+    @ccall library.exoflow_calibration_shape(
+        calibration::Ptr{exoflow_calibration},
+        figure::Cstring,
+        out_rows::Ref{Int64},
+        out_columns::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_calibration_values(calibration, figure, values, values_len)
+    @ccall library.exoflow_calibration_values(
+        calibration::Ptr{exoflow_calibration},
+        figure::Cstring,
+        values::Ptr{Float64},
+        values_len::Int64,
+    )::Int32
+end
+
+function exoflow_calibration_report(calibration, buffer, buffer_len, out_len)
+    @ccall library.exoflow_calibration_report(
+        calibration::Ptr{exoflow_calibration},
+        buffer::Ptr{UInt8},
+        buffer_len::Int64,
+        out_len::Ref{Int64},
+    )::Int32
+end
+
+function exoflow_calibration_copy(calibration, out_calibration)
+    @ccall library.exoflow_calibration_copy(
+        calibration::Ptr{exoflow_calibration},
+        out_calibration::Ref{Ptr{exoflow_calibration}},
+    )::Int32
+end
+
+function exoflow_calibration_free(calibration)
+    @ccall library.exoflow_calibration_free(
+        calibration::Ptr{exoflow_calibration},
+    )::Cvoid
+end
+
+function exoflow_calibration_error(ranks, len, out_error)
+    @ccall library.exoflow_calibration_error(
+        ranks::Ptr{Float64},
+        len::Int64,
+        out_error::Ref{Float64},
     )::Int32
 end
 
