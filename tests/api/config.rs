@@ -21,6 +21,11 @@ fn mistakes_are_named_with_a_suggestion() {
         ("retrieval.scouts = 20000", &["retrieval.scouts is 20000"]),
         ("retrieval.least_batch = 1e9", &["retrieval.least_batch is 1000000000"]),
         ("retrieval.method = 'emulator'", &["did you mean `emulated`?"]),
+        ("retrieval.metropolis.chains = 1", &["retrieval.metropolis.chains is 1"]),
+        ("retrieval.chains = 4", &["belongs in [retrieval.metropolis]"]),
+        ("retrieval.weighting = 'equation31'", &["did you mean `equation_31`?"]),
+        ("retrieval.draws_per_condition = 0", &["retrieval.draws_per_condition is 0"]),
+        ("calibration.draws = 3", &["calibration.draws is 3"]),
         ("retrieval.target_ess = 2.5", &["retrieval.target_ess", "2.5"]),
         ("training.learning_rate = nan", &["training.learning_rate is NaN"]),
         ("network.hidden = []", &["network.hidden is []"]),
@@ -68,6 +73,7 @@ fn the_documented_defaults_are_the_defaults() {
         (Config::parse(toml).unwrap(), Config::parse("model.kind = 'interior'").unwrap());
     assert_eq!(documented.trainer(), plain.trainer());
     assert_eq!(documented.retrieval(), plain.retrieval());
+    assert_eq!(documented.calibration(), plain.calibration());
     assert_eq!(documented.model().unwrap().settings(), plain.model().unwrap().settings());
 }
 

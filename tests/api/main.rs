@@ -5,12 +5,15 @@ mod common;
 
 mod atmosphere;
 mod atmosphere_errors;
+mod calibration;
 mod checkpoint;
 mod config;
 mod decay;
 mod engine;
+mod exact_flow;
 mod flow;
 mod interior;
+mod metropolis;
 mod posterior;
 mod posterior_file;
 mod retrieval;
