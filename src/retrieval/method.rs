@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::emulated::Emulated;
 use super::engine::{Engine, Task};
+use super::metropolis::Metropolis;
 use super::variational::Variational;
 use crate::inference::{Method, RetrievalOptions};
 
@@ -13,6 +14,7 @@ use crate::inference::{Method, RetrievalOptions};
 pub(super) enum AnyEngine {
     Emulated(Emulated),
     Variational(Variational),
+    Metropolis(Metropolis),
 }
 
 impl AnyEngine {
@@ -20,6 +22,7 @@ impl AnyEngine {
         match options.method {
             Method::Emulated => Self::Emulated(Emulated::new(task)),
             Method::Variational => Self::Variational(Variational::new(task, &options.variational)),
+            Method::Metropolis => Self::Metropolis(Metropolis::new(task, options.metropolis)),
         }
     }
 
@@ -27,6 +30,7 @@ impl AnyEngine {
         match self {
             Self::Emulated(engine) => engine,
             Self::Variational(engine) => engine,
+            Self::Metropolis(engine) => engine,
         }
     }
 
@@ -34,6 +38,7 @@ impl AnyEngine {
         match self {
             Self::Emulated(engine) => engine,
             Self::Variational(engine) => engine,
+            Self::Metropolis(engine) => engine,
         }
     }
 }
@@ -43,5 +48,6 @@ pub(super) fn identity(options: &RetrievalOptions) -> String {
     match options.method {
         Method::Emulated => "emulated".into(),
         Method::Variational => format!("variational\n{}", options.variational.to_toml()),
+        Method::Metropolis => format!("{:?}", options.metropolis),
     }
 }
