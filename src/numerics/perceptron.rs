@@ -1,6 +1,8 @@
 //! A small, smooth network for regression. Its layers have no biases: the last input, and the last
 //! unit of each layer, are the constant one.
 
+use std::f32::consts::LOG2_E;
+
 use rand::Rng;
 use rand_distr::weighted::WeightedAliasIndex;
 use serde::{Deserialize, Serialize};
@@ -18,7 +20,7 @@ const BATCH: usize = 128;
 const HIGHEST_RATE: f32 = 6e-3;
 const WARM_UP_STEPS: f32 = 20.0;
 /// Beyond this, a unit's output would lead to slow denormal numbers.
-const SATURATION: f32 = 25.0;
+const SATURATION_HALVINGS: f32 = 30.0;
 
 /// Hidden layers of SiLU units. A linear head on the last of them is the caller's.
 #[derive(Clone, Serialize, Deserialize)]
@@ -164,7 +166,8 @@ impl Pass {
 
 #[inline(always)]
 pub(crate) fn sigmoid(x: f32) -> f32 {
-    1.0 / (1.0 + vector_math::exp((-x).clamp(-SATURATION, SATURATION)))
+    let fall = vector_math::halvings(x.abs() * LOG2_E, SATURATION_HALVINGS);
+    (if x < 0.0 { fall } else { 1.0 }) / (1.0 + fall)
 }
 
 fn activate(sums: &mut Matrix) {

@@ -10,7 +10,9 @@ use crate::error::Result;
 
 const MEAN_DECAY: f32 = 0.95;
 const SQUARE_DECAY: f32 = 0.98;
-const STEPS_PER_BASIS: u32 = 40;
+const STEPS_PER_BASIS: u32 = 80;
+/// Over the first steps, the bases change at each power of two.
+const YOUNG_STEPS: u32 = 32;
 /// One gradient in this many goes into the next bases.
 const STEPS_PER_SAMPLE: u32 = 4;
 /// The weight of earlier gradients at each change of basis.
@@ -56,7 +58,7 @@ impl Soap {
         rate: f32,
     ) -> Result<()> {
         self.steps += 1;
-        let is_young = self.steps < STEPS_PER_BASIS;
+        let is_young = self.steps <= YOUNG_STEPS;
         if is_young || self.steps.is_multiple_of(STEPS_PER_SAMPLE) {
             let [transposed, product] = &mut self.scratch;
             transposed.assign(gradient.view().transposed())?;

@@ -12,6 +12,8 @@ use crate::numerics::random::{self, Purpose};
 
 const DEFAULT_COUNT: usize = 96;
 const DEFAULT_CALLS: usize = 5000;
+/// With Jacobians, this buys more scouts than the above does without.
+const DEFAULT_CALLS_WITH_JACOBIANS: usize = 3000;
 /// The default search takes at most this share of the budget.
 const BUDGET_SHARE: f64 = 0.4;
 /// What a call with a Jacobian is taken to cost.
@@ -84,7 +86,9 @@ pub(super) struct Scouts {
 impl Scouts {
     /// As many as the user chose, or else the default search.
     pub(super) fn new(task: &Task) -> Self {
-        let most_calls = DEFAULT_CALLS.min((BUDGET_SHARE * task.max_calls as f64) as usize);
+        let has_jacobians = task.offer == Want::Jacobians;
+        let usual_calls = if has_jacobians { DEFAULT_CALLS_WITH_JACOBIANS } else { DEFAULT_CALLS };
+        let most_calls = usual_calls.min((BUDGET_SHARE * task.max_calls as f64) as usize);
         Self {
             count: task.scouts.unwrap_or(DEFAULT_COUNT),
             most_calls: task.scouts.is_none().then_some(most_calls),

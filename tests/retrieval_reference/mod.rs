@@ -43,15 +43,19 @@ fn retrieval_study_nine_seeds_of_ten_are_right() {
     let mut failures = Vec::new();
     for name in REFERENCE_PROBLEMS {
         let Some(problem) = problems::named(name) else { return };
-        let scores: Vec<Score> =
-            (1..=10).map(|seed| solve(name, &problem, &without_derivatives(seed))).collect();
-        let good =
-            scores.iter().filter(|score| score.is_right() && score.price <= most_calls(&problem));
-        let usual_price = scores.iter().map(|score| score.price).sum::<usize>() / scores.len();
+        let solve_seeds = |label: &str, seeds: u64, derivatives: bool| -> Vec<Score> {
+            let options = |seed| RetrievalOptions { seed, derivatives, ..Default::default() };
+            (1..=seeds).map(|seed| solve(label, &problem, &options(seed))).collect()
+        };
+        let plain = solve_seeds(name, 10, false);
+        let with_jacobians = solve_seeds(&format!("{name} + J"), 3, true);
 
-        let options = RetrievalOptions::default();
-        let with_jacobians = solve(&format!("{name} + J"), &problem, &options);
-        if good.count() < 9 || !with_jacobians.is_right() || with_jacobians.price >= usual_price {
+        let good = plain.iter().filter(|it| it.is_right() && it.price <= most_calls(&problem));
+        let mean_price =
+            |scores: &[Score]| scores.iter().map(|it| it.price).sum::<usize>() / scores.len();
+        let do_jacobians_help = with_jacobians.iter().all(Score::is_right)
+            && mean_price(&with_jacobians) < mean_price(&plain);
+        if good.count() < 9 || !do_jacobians_help {
             failures.push(name);
         }
     }

@@ -19,7 +19,7 @@ const MAX_WEIGHT: f64 = 0.05;
 const MAX_GAP: f64 = 0.2;
 /// As much mass as the letdowns have can be missing. More than the first share is worth another
 /// training, and more than the second is a fault.
-const NOTABLE_LETDOWNS: f64 = 0.03;
+const NOTABLE_LETDOWNS: f64 = 0.035;
 const MAX_LETDOWNS: f64 = 0.06;
 /// Below this, more pools are drawn, for at most so many calls for each effective draw wanted.
 const LEAST_POOL_ESS: f64 = 2000.0;

@@ -19,7 +19,7 @@ use crate::numerics::random::{self, Purpose, Stream};
 use crate::posterior::{WeightSums, bearable_power, systematic_picks, tempered};
 use crate::retrieval::descent::{cube_level, probit};
 
-const EXPLORATION: Exploration = Exploration { warm_level: 0.5, particles: 2000, quenched: 48 };
+const EXPLORATION: Exploration = Exploration { warm_level: 0.5, particles: 1500, quenched: 48 };
 /// The shares of the defence: a fit to the warm particles, the quenched points, and the prior.
 const WARM_SHARE: f64 = 0.1;
 const QUENCHED_SHARE: f64 = 0.06;
@@ -42,7 +42,7 @@ const MIXTURE_PASSES: usize = 4;
 const FLOW_PASSES: usize = 2;
 /// The ESS per draw that is enough: twice running for the mixture, and once with a flow.
 const GOOD_EFFICIENCY: f64 = 0.1;
-const FAIR_EFFICIENCY: f64 = 0.03;
+const FAIR_EFFICIENCY: f64 = 0.02;
 /// Weights are tempered until a draw is copied about this often at most. Moves then mend the rest.
 const MAX_COPIES: usize = 8;
 const LEAST_MOVES: usize = 12;
