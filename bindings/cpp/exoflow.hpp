@@ -114,6 +114,27 @@ struct BayesFactor {
     Verdict verdict;
 };
 
+/// levels[side][side] is the weight at all denser points. Its first index runs evenly over `x`,
+/// from end to end, and its second over `y`.
+struct RegionMap {
+    Range x, y;
+    std::vector<double> levels;
+};
+
+/// The autocorrelation time in steps, and the split R-hat, which is near 1 if the chains mixed.
+struct Mixing {
+    double time, r_hat;
+};
+
+/// The shares of the draws that fell outside the training range or the prior.
+struct Leakage {
+    double observables, parameters;
+};
+
+struct Shape {
+    std::int64_t rows, columns;
+};
+
 /// What a call of the model must give besides y and the derived values.
 enum class Kind : std::int32_t {
     values = EXOFLOW_VALUES,
@@ -802,10 +823,110 @@ public:
         return detail::get_text(exoflow_posterior_comparison, raw(), other.raw(), prior_odds);
     }
 
+    // Yardsticks.
+
+    /// The MAP estimate.
+    double mode(const std::string &name) const {
+        return detail::get<double>(exoflow_posterior_mode, raw(), column(name));
+    }
+
+    double width_68(const std::string &name) const {
+        return detail::get<double>(exoflow_posterior_width_68, raw(), column(name));
+    }
+
+    /// The share of the weight below `truth`, for calibration_error().
+    double rank(const std::string &name, double truth) const {
+        return detail::get<double>(exoflow_posterior_rank, raw(), column(name), truth);
+    }
+
+    /// The distance from the same quantity in `other`: 0 if they agree, and 1 if they are disjoint.
+    double hellinger(const std::string &name, const Posterior &other) const {
+        return hellinger(name, other, name);
+    }
+
+    double hellinger(const std::string &name, const Posterior &other,
+                     const std::string &other_name) const {
+        const std::int64_t own = column(name);
+        return detail::get<double>(exoflow_posterior_hellinger, raw(), own, other.raw(),
+                                   other.column(other_name));
+    }
+
+    /// The distance from another sampler's equally weighted draws.
+    double hellinger(const std::string &name, Values other_draws) const {
+        return detail::get<double>(exoflow_posterior_hellinger_to_draws, raw(), column(name),
+                                   other_draws.data(), other_draws.size());
+    }
+
+    /// The intervals that hold the share `level` of the weight at the highest density.
+    std::vector<Range> highest_density(const std::string &name, double level) const {
+        std::int64_t found = 0;
+        const auto find = [&](double *intervals, std::int64_t len) {
+            return exoflow_posterior_highest_density(raw(), column(name), level, intervals, len,
+                                                     &found);
+        };
+        detail::check(find(nullptr, 0));
+        return detail::get_rows<Range>(found, find);
+    }
+
+    /// For a contour plot: the 68 % region is where the levels are below 0.68.
+    RegionMap region_map(const std::string &x, const std::string &y, std::int64_t side) const {
+        double ends[4] = {};
+        const std::int64_t x_column = column(x);
+        auto levels = detail::get_matrix(side, side, exoflow_posterior_region_map, raw(), x_column,
+                                         column(y), side, ends, 4);
+        return {{ends[0], ends[1]}, {ends[2], ends[3]}, std::move(levels)};
+    }
+
+    /// Only from Metropolis.
+    Mixing mixing(const std::string &name) const {
+        return detail::get_pair<Mixing>(exoflow_posterior_mixing, raw(), column(name));
+    }
+
+    /// At 0 to `lags` - 1 steps. Only from Metropolis.
+    std::vector<double> autocorrelation(const std::string &name, std::int64_t lags) const {
+        return detail::get_matrix(lags, 1, exoflow_posterior_autocorrelation, raw(), column(name));
+    }
+
+    /// Only from a flow that was trained on exact observables.
+    Leakage leakage() const { return detail::get_pair<Leakage>(exoflow_posterior_leakage, raw()); }
+
     friend std::ostream &operator<<(std::ostream &out, const Posterior &posterior) {
         return out << posterior.report();
     }
 };
+
+/// How a flow fares on held-out rows. exoflow.h lists the figures. `<<` prints its report.
+class Calibration : public detail::Handle<exoflow_calibration, exoflow_calibration_free> {
+public:
+    using Handle::Handle;
+
+    Calibration copy() const {
+        return Calibration(detail::get<exoflow_calibration *>(exoflow_calibration_copy, raw()));
+    }
+
+    Shape shape(const std::string &figure) const {
+        Shape found{0, 0};
+        detail::check(
+            exoflow_calibration_shape(raw(), figure.c_str(), &found.rows, &found.columns));
+        return found;
+    }
+
+    std::vector<double> values(const std::string &figure) const {
+        const auto [rows, columns] = shape(figure);
+        return detail::get_matrix(rows, columns, exoflow_calibration_values, raw(), figure.c_str());
+    }
+
+    std::string report() const { return detail::get_text(exoflow_calibration_report, raw()); }
+
+    friend std::ostream &operator<<(std::ostream &out, const Calibration &calibration) {
+        return out << calibration.report();
+    }
+};
+
+/// The median calibration error of any engine, from Posterior::rank of simulations from the prior.
+inline double calibration_error(Values ranks) {
+    return detail::get<double>(exoflow_calibration_error, ranks.data(), ranks.size());
+}
 
 /// A trained network. `condition` holds one condition for all points, or one for each.
 class Flow : public detail::Labelled<exoflow_flow, exoflow_flow_free, exoflow_flow_count,
@@ -857,10 +978,8 @@ public:
     /// The posterior, corrected with the model.
     Posterior posterior(const Observation &observation, const Model &model,
                         const Config &config = Config()) const {
-        // To the C API a null model means "no correction", so a moved-from one is refused first.
-        model.count(Group::parameters);
         return Posterior(detail::get<exoflow_posterior *>(
-            exoflow_flow_posterior, raw(), observation.raw(), model.raw(), config.live()));
+            exoflow_flow_posterior, raw(), observation.raw(), live(model), config.live()));
     }
 
     /// The network's own, unverified posterior.
@@ -899,7 +1018,65 @@ public:
         return transform(exoflow_flow_inverse, condition, z, config);
     }
 
+    // A flow for exact observables, and their density p(y).
+
+    /// Fits p(y) to the `rows` points of a training table's y.
+    static Flow train_predictive(Values y, std::int64_t rows, const Config &config = Config(),
+                                 const Progress &progress = {}) {
+        return trained(progress, exoflow_flow_train_predictive, config.live(), y.data(), y.size(),
+                       rows);
+    }
+
+    /// Fits p(y) to simulations of a model.
+    static Flow train_predictive(const Model &model, const Config &config = Config(),
+                                 const Progress &progress = {}) {
+        return trained(progress, exoflow_flow_train_predictive_on_model, model.raw(),
+                       config.live());
+    }
+
+    /// The posterior under the p(y) of `predictive`, corrected with the model.
+    Posterior posterior(const Flow &predictive, const Observation &observation, const Model &model,
+                        const Config &config = Config()) const {
+        return Posterior(detail::get<exoflow_posterior *>(
+            exoflow_flow_posterior_with_predictive, raw(), predictive.raw(), observation.raw(),
+            live(model), config.live()));
+    }
+
+    /// The same from the two networks alone, and unverified.
+    Posterior posterior(const Flow &predictive, const Observation &observation,
+                        const Config &config = Config()) const {
+        return Posterior(detail::get<exoflow_posterior *>(
+            exoflow_flow_posterior_with_predictive, raw(), predictive.raw(), observation.raw(),
+            nullptr, config.live()));
+    }
+
+    // Calibration.
+
+    /// Judges the flow on rows that it was not trained on, whose true parameters are `theta`.
+    Calibration calibrate(Values condition, Values theta, const Config &config = Config()) const {
+        return calibrated(nullptr, condition, theta, config);
+    }
+
+    /// The same with the recalculation error, at one call of the model for each draw.
+    Calibration calibrate(Values condition, Values theta, const Model &model,
+                          const Config &config = Config()) const {
+        return calibrated(live(model), condition, theta, config);
+    }
+
 private:
+    /// To the C API a null model means "do without", so a moved-from one is refused.
+    static const exoflow_model *live(const Model &model) {
+        model.count(Group::parameters);
+        return model.raw();
+    }
+
+    Calibration calibrated(const exoflow_model *model, Values condition, Values theta,
+                           const Config &config) const {
+        return Calibration(detail::get<exoflow_calibration *>(
+            exoflow_flow_calibrate, raw(), model, config.live(), condition.data(), condition.size(),
+            theta.data(), theta.size()));
+    }
+
     template <class Function, class... Arguments>
     static Flow trained(const Progress &progress, Function function, Arguments... arguments) {
         detail::Trainer trainer(progress);

@@ -26,7 +26,7 @@ module exoflow
       EXOFLOW_CONDITIONS, EXOFLOW_COLUMNS
   public :: EXOFLOW_VALUES, EXOFLOW_GRADIENTS, EXOFLOW_JACOBIANS
   public :: EXOFLOW_FINE, EXOFLOW_REJECT, EXOFLOW_STOP
-  public :: EXOFLOW_VERSION_NUMBER, exoflow_version, exoflow_message
+  public :: EXOFLOW_VERSION_NUMBER, exoflow_version, exoflow_message, exoflow_calibration_error_of
   public :: exoflow_host_model, exoflow_host_model_32, exoflow_transform, exoflow_transform_32, &
       exoflow_watcher, exoflow_progress
 
@@ -159,6 +159,23 @@ module exoflow
         posterior_resample_32, posterior_evidence, posterior_evidence_32, posterior_elbo, &
         posterior_elbo_32, posterior_ess, posterior_ess_32, posterior_bayes_factor, &
         posterior_bayes_factor_32, posterior_comparison, posterior_comparison_32, posterior_assign
+    ! Yardsticks.
+    generic :: mode => posterior_mode, posterior_mode_32
+    generic :: width_68 => posterior_width_68, posterior_width_68_32
+    generic :: rank => posterior_rank, posterior_rank_32
+    generic :: hellinger => posterior_hellinger, posterior_hellinger_32, &
+        posterior_hellinger_to_draws, posterior_hellinger_to_draws_32
+    generic :: highest_density => posterior_highest_density, posterior_highest_density_32
+    generic :: region_map => posterior_region_map, posterior_region_map_32
+    generic :: mixing => posterior_mixing, posterior_mixing_32
+    generic :: autocorrelation => posterior_autocorrelation, posterior_autocorrelation_32
+    generic :: leakage => posterior_leakage, posterior_leakage_32
+    procedure, private :: posterior_mode, posterior_mode_32, posterior_width_68, &
+        posterior_width_68_32, posterior_rank, posterior_rank_32, posterior_hellinger, &
+        posterior_hellinger_32, posterior_hellinger_to_draws, posterior_hellinger_to_draws_32, &
+        posterior_highest_density, posterior_highest_density_32, posterior_region_map, &
+        posterior_region_map_32, posterior_mixing, posterior_mixing_32, posterior_autocorrelation, &
+        posterior_autocorrelation_32, posterior_leakage, posterior_leakage_32
   end type exoflow_posterior
 
   !> A trained network.
@@ -185,7 +202,31 @@ module exoflow
         flow_ranges_32, flow_sample, flow_sample_32, flow_ln_density, flow_ln_density_32, &
         flow_forward, flow_forward_32, flow_inverse, flow_inverse_32, flow_bounds, flow_bounds_32, &
         flow_assign
+    ! The density p(y) of exact observables, and calibration.
+    generic :: train_predictive => flow_train_predictive, flow_train_predictive_32, &
+        flow_train_predictive_on_model
+    generic :: calibrate => flow_calibrate, flow_calibrate_32
+    procedure, private :: flow_train_predictive, flow_train_predictive_32, &
+        flow_train_predictive_on_model, flow_calibrate, flow_calibrate_32
   end type exoflow_flow
+
+  !> How a flow fares on held-out rows. exoflow.h lists the figures.
+  type, extends(holder), public :: exoflow_calibration
+  contains
+    procedure :: shape => calibration_shape
+    procedure :: report => calibration_report
+    procedure :: free => calibration_free
+    generic :: values => calibration_values, calibration_values_32, calibration_list, &
+        calibration_list_32
+    generic :: assignment(=) => calibration_assign
+    procedure, private :: calibration_values, calibration_values_32, calibration_list, &
+        calibration_list_32, calibration_assign
+  end type exoflow_calibration
+
+  !> The median calibration error of any engine, from the ranks of simulations from the prior.
+  interface exoflow_calibration_error_of
+    module procedure calibration_error_of, calibration_error_of_32
+  end interface exoflow_calibration_error_of
 
   !> A run that finds the posterior and the evidence of any model. It cannot be copied.
   type, extends(holder), public :: exoflow_retrieval
@@ -394,6 +435,20 @@ contains
     handle = config%handle
     if (.not. c_associated(handle)) status = exoflow_config_copy(c_null_ptr, handle)
   end function handle_of_config
+
+  !> Likewise a null model means "do without". Unless status has already failed, checks the model.
+  subroutine check_model(status, model, handle)
+    integer(c_int32_t), intent(inout) :: status
+    type(exoflow_model), intent(in), optional :: model
+    type(c_ptr), intent(out) :: handle
+    integer(int64) :: count
+
+    handle = c_null_ptr
+    if (status /= EXOFLOW_OK .or. .not. present(model)) return
+    handle = model%handle
+    count = 0
+    status = exoflow_model_count(handle, EXOFLOW_PARAMETERS, count)
+  end subroutine check_model
 
   integer(c_int32_t) function check_len(name, length, expected) result(status)
     character(*), intent(in) :: name
@@ -1571,6 +1626,213 @@ contains
     call share(self, other%handle, exoflow_posterior_copy)
   end subroutine posterior_assign
 
+  ! --- Posterior: yardsticks ----------------------------------------------------------------------
+
+  !> The MAP estimate.
+  subroutine posterior_mode(self, name, mode, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real64), intent(out) :: mode
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: column
+    integer(c_int32_t) :: status
+
+    mode = not_a_number
+    column = 0
+    status = exoflow_posterior_column(self%handle, trim(name)//c_null_char, column)
+    if (status == EXOFLOW_OK) status = exoflow_posterior_mode(self%handle, column, mode)
+    call finish(status, stat, errmsg)
+  end subroutine posterior_mode
+
+  subroutine posterior_width_68(self, name, width, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real64), intent(out) :: width
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: column
+    integer(c_int32_t) :: status
+
+    width = not_a_number
+    column = 0
+    status = exoflow_posterior_column(self%handle, trim(name)//c_null_char, column)
+    if (status == EXOFLOW_OK) status = exoflow_posterior_width_68(self%handle, column, width)
+    call finish(status, stat, errmsg)
+  end subroutine posterior_width_68
+
+  !> The share of the weight below truth, for exoflow_calibration_error_of.
+  subroutine posterior_rank(self, name, truth, rank, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real64), intent(in) :: truth
+    real(real64), intent(out) :: rank
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: column
+    integer(c_int32_t) :: status
+
+    rank = not_a_number
+    column = 0
+    status = exoflow_posterior_column(self%handle, trim(name)//c_null_char, column)
+    if (status == EXOFLOW_OK) status = exoflow_posterior_rank(self%handle, column, truth, rank)
+    call finish(status, stat, errmsg)
+  end subroutine posterior_rank
+
+  !> The distance from a quantity of other: 0 if they agree, and 1 if they are disjoint.
+  subroutine posterior_hellinger(self, name, other, other_name, distance, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    type(exoflow_posterior), intent(in) :: other
+    character(*), intent(in) :: other_name
+    real(real64), intent(out) :: distance
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: column, other_column
+    integer(c_int32_t) :: status
+
+    distance = not_a_number
+    other_column = 0
+    column = 0
+    status = exoflow_posterior_column(self%handle, trim(name)//c_null_char, column)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_column(other%handle, trim(other_name)//c_null_char, other_column)
+    end if
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_hellinger(self%handle, column, other%handle, other_column, &
+          distance)
+    end if
+    call finish(status, stat, errmsg)
+  end subroutine posterior_hellinger
+
+  !> The distance from another sampler's equally weighted draws.
+  subroutine posterior_hellinger_to_draws(self, name, draws, distance, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real64), intent(in) :: draws(:)
+    real(real64), intent(out) :: distance
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: column
+    integer(c_int32_t) :: status
+
+    distance = not_a_number
+    column = 0
+    status = exoflow_posterior_column(self%handle, trim(name)//c_null_char, column)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_hellinger_to_draws(self%handle, column, draws, &
+          size(draws, kind=int64), distance)
+    end if
+    call finish(status, stat, errmsg)
+  end subroutine posterior_hellinger_to_draws
+
+  !> The intervals(2, n) that hold the share level of the weight at the highest density.
+  subroutine posterior_highest_density(self, name, level, intervals, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real64), intent(in) :: level
+    real(real64), allocatable, intent(out) :: intervals(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: no_room(0)
+    integer(int64) :: column, count
+    integer(c_int32_t) :: status
+
+    count = 0
+    column = 0
+    status = exoflow_posterior_column(self%handle, trim(name)//c_null_char, column)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_highest_density(self%handle, column, level, no_room, 0_int64, &
+          count)
+    end if
+    allocate(intervals(2, count))
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_highest_density(self%handle, column, level, intervals, &
+          size(intervals, kind=int64), count)
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) intervals = not_a_number
+  end subroutine posterior_highest_density
+
+  !> For a contour plot: levels(j, i), a square, is the weight at all points denser than
+  !> (x(i), y(j)). x runs evenly from bounds(1, 1) to bounds(2, 1), and y over bounds(:, 2).
+  subroutine posterior_region_map(self, x_name, y_name, bounds, levels, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: x_name, y_name
+    real(real64), intent(out) :: bounds(:, :), levels(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: columns(2)
+    integer(c_int32_t) :: status
+
+    columns = 0
+    status = exoflow_posterior_column(self%handle, trim(x_name)//c_null_char, columns(1))
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_column(self%handle, trim(y_name)//c_null_char, columns(2))
+    end if
+    call check_size(status, 'bounds', size(bounds, 1), 2)
+    call check_size(status, 'levels', size(levels, 1), size(levels, 2))
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_region_map(self%handle, columns(1), columns(2), &
+          size(levels, 1, int64), bounds, size(bounds, kind=int64), levels, &
+          size(levels, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) bounds = not_a_number
+    if (status /= EXOFLOW_OK) levels = not_a_number
+  end subroutine posterior_region_map
+
+  !> The autocorrelation time in steps, and the split R-hat. Only from Metropolis.
+  subroutine posterior_mixing(self, name, time, r_hat, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real64), intent(out) :: time, r_hat
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: column
+    integer(c_int32_t) :: status
+
+    time = not_a_number
+    r_hat = not_a_number
+    column = 0
+    status = exoflow_posterior_column(self%handle, trim(name)//c_null_char, column)
+    if (status == EXOFLOW_OK) status = exoflow_posterior_mixing(self%handle, column, time, r_hat)
+    call finish(status, stat, errmsg)
+  end subroutine posterior_mixing
+
+  !> At lags of 0, 1, 2 and more steps. Only from Metropolis.
+  subroutine posterior_autocorrelation(self, name, values, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real64), intent(out) :: values(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: column
+    integer(c_int32_t) :: status
+
+    column = 0
+    status = exoflow_posterior_column(self%handle, trim(name)//c_null_char, column)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_autocorrelation(self%handle, column, values, &
+          size(values, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) values = not_a_number
+  end subroutine posterior_autocorrelation
+
+  !> The shares of the draws that fell outside the training range or the prior. Only from a flow
+  !> that was trained on exact observables.
+  subroutine posterior_leakage(self, observables, parameters, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real64), intent(out) :: observables, parameters
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    observables = not_a_number
+    parameters = not_a_number
+    call finish(exoflow_posterior_leakage(self%handle, observables, parameters), stat, errmsg)
+  end subroutine posterior_leakage
+
   ! --- Flow ---------------------------------------------------------------------------------------
 
   subroutine flow_builtin(self, name, stat, errmsg)
@@ -1729,27 +1991,26 @@ contains
   end subroutine flow_description
 
   !> With a model the posterior is corrected, and has an evidence. Without, it is unverified.
-  subroutine flow_posterior(self, observation, posterior, model, config, stat, errmsg)
+  !> A flow for exact observables needs their p(y) as predictive, unless the config names its file.
+  subroutine flow_posterior(self, observation, posterior, model, config, predictive, stat, errmsg)
     class(exoflow_flow), intent(in) :: self
     type(exoflow_observation), intent(in) :: observation
     type(exoflow_posterior), intent(inout) :: posterior
     type(exoflow_model), intent(in), optional :: model
     type(exoflow_config), intent(in), optional :: config
+    type(exoflow_flow), intent(in), optional :: predictive
     integer, intent(out), optional :: stat
     character(*), intent(inout), optional :: errmsg
     type(c_ptr) :: made, corrector, options
-    integer(int64) :: count
     integer(c_int32_t) :: status
 
     made = c_null_ptr
-    corrector = c_null_ptr
     status = handle_of_config(config, options)
-    if (present(model) .and. status == EXOFLOW_OK) then
-      ! To the C API a null model means "no correction", so a freed one is refused first.
-      corrector = model%handle
-      status = exoflow_model_count(corrector, EXOFLOW_PARAMETERS, count)
-    end if
-    if (status == EXOFLOW_OK) then
+    call check_model(status, model, corrector)
+    if (status == EXOFLOW_OK .and. present(predictive)) then
+      status = exoflow_flow_posterior_with_predictive(self%handle, predictive%handle, &
+          observation%handle, corrector, options, made)
+    else if (status == EXOFLOW_OK) then
       status = exoflow_flow_posterior(self%handle, observation%handle, corrector, options, made)
     end if
     call adopt(posterior, made, status, stat, errmsg)
@@ -1892,6 +2153,171 @@ contains
 
     call share(self, other%handle, exoflow_flow_copy)
   end subroutine flow_assign
+
+  ! --- Flow: the density p(y) of exact observables ------------------------------------------------
+
+  !> Fits p(y) to the columns of a training table's y, as the predictive of posterior.
+  subroutine flow_train_predictive(self, y, config, progress, stat, errmsg)
+    class(exoflow_flow), intent(inout) :: self
+    real(real64), intent(in) :: y(:, :)
+    type(exoflow_config), intent(in), optional :: config
+    procedure(exoflow_progress), optional :: progress
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(reporter), target :: listener
+    type(c_ptr) :: made, options
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    if (present(progress)) listener%progress => progress
+    status = handle_of_config(config, options)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_flow_train_predictive(options, y, size(y, kind=int64), size(y, 2, int64), &
+          c_funloc(report_epoch), c_loc(listener), made)
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine flow_train_predictive
+
+  !> Fits p(y) to simulations of a model.
+  subroutine flow_train_predictive_on_model(self, model, config, progress, stat, errmsg)
+    class(exoflow_flow), intent(inout) :: self
+    type(exoflow_model), intent(in) :: model
+    type(exoflow_config), intent(in), optional :: config
+    procedure(exoflow_progress), optional :: progress
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(reporter), target :: listener
+    type(c_ptr) :: made, options
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    if (present(progress)) listener%progress => progress
+    status = handle_of_config(config, options)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_flow_train_predictive_on_model(model%handle, options, &
+          c_funloc(report_epoch), c_loc(listener), made)
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine flow_train_predictive_on_model
+
+  ! --- Calibration --------------------------------------------------------------------------------
+
+  !> Judges the flow on points that it was not trained on, whose true parameters are theta. A model
+  !> adds the recalculation error, at one call for each draw.
+  subroutine flow_calibrate(self, condition, theta, calibration, model, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real64), intent(in) :: condition(:, :), theta(:, :)
+    type(exoflow_calibration), intent(inout) :: calibration
+    type(exoflow_model), intent(in), optional :: model
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made, simulator, options
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = handle_of_config(config, options)
+    call check_model(status, model, simulator)
+    call check_points(status, 'condition', size(condition, 1), self%handle, EXOFLOW_CONDITIONS, &
+        exoflow_flow_count)
+    call check_points(status, 'theta', size(theta, 1), self%handle, EXOFLOW_PARAMETERS, &
+        exoflow_flow_count)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_flow_calibrate(self%handle, simulator, options, condition, &
+          size(condition, kind=int64), theta, size(theta, kind=int64), made)
+    end if
+    call adopt(calibration, made, status, stat, errmsg)
+  end subroutine flow_calibrate
+
+  !> The shape of a figure's values is (columns, rows).
+  subroutine calibration_shape(self, figure, rows, columns, stat, errmsg)
+    class(exoflow_calibration), intent(in) :: self
+    character(*), intent(in) :: figure
+    integer, intent(out) :: rows, columns
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: counts(2)
+
+    counts = -1
+    call finish(exoflow_calibration_shape(self%handle, trim(figure)//c_null_char, counts(1), &
+        counts(2)), stat, errmsg)
+    rows = int(counts(1))
+    columns = int(counts(2))
+  end subroutine calibration_shape
+
+  subroutine calibration_values(self, figure, values, stat, errmsg)
+    class(exoflow_calibration), intent(in) :: self
+    character(*), intent(in) :: figure
+    real(real64), intent(out) :: values(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(int64) :: rows, columns
+    integer(c_int32_t) :: status
+
+    rows = 0
+    columns = 0
+    status = exoflow_calibration_shape(self%handle, trim(figure)//c_null_char, rows, columns)
+    if (status == EXOFLOW_OK) status = check_len('values', size(values, 1), columns)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_calibration_values(self%handle, trim(figure)//c_null_char, values, &
+          size(values, kind=int64))
+    end if
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) values = not_a_number
+  end subroutine calibration_values
+
+  !> The same in one dimension, which suits a figure with one column.
+  subroutine calibration_list(self, figure, values, stat, errmsg)
+    class(exoflow_calibration), intent(in) :: self
+    character(*), intent(in) :: figure
+    real(real64), intent(out) :: values(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: status
+
+    status = exoflow_calibration_values(self%handle, trim(figure)//c_null_char, values, &
+        size(values, kind=int64))
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) values = not_a_number
+  end subroutine calibration_list
+
+  !> A table of the figures, to print with the format '(a)'.
+  subroutine calibration_report(self, report, stat, errmsg)
+    class(exoflow_calibration), intent(in) :: self
+    character(:), allocatable, intent(out) :: report
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(text_buffer) :: text
+
+    do while (wants_more(text))
+      text%status = exoflow_calibration_report(self%handle, text%chars, text%room, text%length)
+    end do
+    call take(text, report)
+    call finish(text%status, stat, errmsg)
+  end subroutine calibration_report
+
+  impure elemental subroutine calibration_free(self)
+    class(exoflow_calibration), intent(inout) :: self
+
+    call release(self, exoflow_calibration_free)
+  end subroutine calibration_free
+
+  impure elemental subroutine calibration_assign(self, other)
+    class(exoflow_calibration), intent(inout) :: self
+    type(exoflow_calibration), intent(in) :: other
+
+    call share(self, other%handle, exoflow_calibration_copy)
+  end subroutine calibration_assign
+
+  subroutine calibration_error_of(ranks, error, stat, errmsg)
+    real(real64), intent(in) :: ranks(:)
+    real(real64), intent(out) :: error
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    error = not_a_number
+    call finish(exoflow_calibration_error(ranks, size(ranks, kind=int64), error), stat, errmsg)
+  end subroutine calibration_error_of
 
   ! --- Retrieval: setting up, and what it reports -------------------------------------------------
 
@@ -2880,6 +3306,136 @@ contains
     call posterior_comparison(self, other, real(prior_odds, real64), comparison, stat, errmsg)
   end subroutine posterior_comparison_32
 
+  subroutine posterior_mode_32(self, name, mode, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real32), intent(out) :: mode
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: mode_64
+
+    call posterior_mode(self, name, mode_64, stat, errmsg)
+    mode = narrowed(mode_64)
+  end subroutine posterior_mode_32
+
+  subroutine posterior_width_68_32(self, name, width, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real32), intent(out) :: width
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: width_64
+
+    call posterior_width_68(self, name, width_64, stat, errmsg)
+    width = narrowed(width_64)
+  end subroutine posterior_width_68_32
+
+  subroutine posterior_rank_32(self, name, truth, rank, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real32), intent(in) :: truth
+    real(real32), intent(out) :: rank
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: rank_64
+
+    call posterior_rank(self, name, real(truth, real64), rank_64, stat, errmsg)
+    rank = narrowed(rank_64)
+  end subroutine posterior_rank_32
+
+  subroutine posterior_hellinger_32(self, name, other, other_name, distance, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    type(exoflow_posterior), intent(in) :: other
+    character(*), intent(in) :: other_name
+    real(real32), intent(out) :: distance
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: distance_64
+
+    call posterior_hellinger(self, name, other, other_name, distance_64, stat, errmsg)
+    distance = narrowed(distance_64)
+  end subroutine posterior_hellinger_32
+
+  subroutine posterior_hellinger_to_draws_32(self, name, draws, distance, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real32), intent(in) :: draws(:)
+    real(real32), intent(out) :: distance
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: distance_64
+
+    call posterior_hellinger_to_draws(self, name, real(draws, real64), distance_64, stat, errmsg)
+    distance = narrowed(distance_64)
+  end subroutine posterior_hellinger_to_draws_32
+
+  subroutine posterior_highest_density_32(self, name, level, intervals, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real32), intent(in) :: level
+    real(real32), allocatable, intent(out) :: intervals(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: intervals_64(:, :)
+
+    call posterior_highest_density(self, name, real(level, real64), intervals_64, stat, errmsg)
+    intervals = narrowed(intervals_64)
+  end subroutine posterior_highest_density_32
+
+  subroutine posterior_region_map_32(self, x_name, y_name, bounds, levels, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: x_name, y_name
+    real(real32), intent(out) :: bounds(:, :), levels(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: bounds_64(:, :), levels_64(:, :)
+
+    allocate(bounds_64(size(bounds, 1), size(bounds, 2)))
+    allocate(levels_64(size(levels, 1), size(levels, 2)))
+    call posterior_region_map(self, x_name, y_name, bounds_64, levels_64, stat, errmsg)
+    bounds = narrowed(bounds_64)
+    levels = narrowed(levels_64)
+  end subroutine posterior_region_map_32
+
+  subroutine posterior_mixing_32(self, name, time, r_hat, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real32), intent(out) :: time, r_hat
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: time_64, r_hat_64
+
+    call posterior_mixing(self, name, time_64, r_hat_64, stat, errmsg)
+    time = narrowed(time_64)
+    r_hat = narrowed(r_hat_64)
+  end subroutine posterior_mixing_32
+
+  subroutine posterior_autocorrelation_32(self, name, values, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: name
+    real(real32), intent(out) :: values(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: values_64(:)
+
+    allocate(values_64(size(values, kind=int64)))
+    call posterior_autocorrelation(self, name, values_64, stat, errmsg)
+    values = narrowed(values_64)
+  end subroutine posterior_autocorrelation_32
+
+  subroutine posterior_leakage_32(self, observables, parameters, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real32), intent(out) :: observables, parameters
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: observables_64, parameters_64
+
+    call posterior_leakage(self, observables_64, parameters_64, stat, errmsg)
+    observables = narrowed(observables_64)
+    parameters = narrowed(parameters_64)
+  end subroutine posterior_leakage_32
+
   subroutine flow_train_32(self, theta, y, config, progress, stat, errmsg)
     class(exoflow_flow), intent(inout) :: self
     real(real32), intent(in) :: theta(:, :), y(:, :)
@@ -3018,6 +3574,67 @@ contains
     call finish(compare(self, carried, errors_64, cube_64), stat, errmsg)
     errors = narrowed(errors_64)
   end subroutine retrieval_check_derivatives_32
+
+  subroutine flow_train_predictive_32(self, y, config, progress, stat, errmsg)
+    class(exoflow_flow), intent(inout) :: self
+    real(real32), intent(in) :: y(:, :)
+    type(exoflow_config), intent(in), optional :: config
+    procedure(exoflow_progress), optional :: progress
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call flow_train_predictive(self, real(y, real64), config, progress, stat, errmsg)
+  end subroutine flow_train_predictive_32
+
+  subroutine flow_calibrate_32(self, condition, theta, calibration, model, config, stat, errmsg)
+    class(exoflow_flow), intent(in) :: self
+    real(real32), intent(in) :: condition(:, :), theta(:, :)
+    type(exoflow_calibration), intent(inout) :: calibration
+    type(exoflow_model), intent(in), optional :: model
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call flow_calibrate(self, real(condition, real64), real(theta, real64), calibration, model, &
+        config, stat, errmsg)
+  end subroutine flow_calibrate_32
+
+  subroutine calibration_values_32(self, figure, values, stat, errmsg)
+    class(exoflow_calibration), intent(in) :: self
+    character(*), intent(in) :: figure
+    real(real32), intent(out) :: values(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: values_64(:, :)
+
+    allocate(values_64(size(values, 1), size(values, 2, int64)))
+    call calibration_values(self, figure, values_64, stat, errmsg)
+    values = narrowed(values_64)
+  end subroutine calibration_values_32
+
+  subroutine calibration_list_32(self, figure, values, stat, errmsg)
+    class(exoflow_calibration), intent(in) :: self
+    character(*), intent(in) :: figure
+    real(real32), intent(out) :: values(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: values_64(:)
+
+    allocate(values_64(size(values, kind=int64)))
+    call calibration_list(self, figure, values_64, stat, errmsg)
+    values = narrowed(values_64)
+  end subroutine calibration_list_32
+
+  subroutine calibration_error_of_32(ranks, error, stat, errmsg)
+    real(real32), intent(in) :: ranks(:)
+    real(real32), intent(out) :: error
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: error_64
+
+    call calibration_error_of(real(ranks, real64), error_64, stat, errmsg)
+    error = narrowed(error_64)
+  end subroutine calibration_error_of_32
 
   subroutine retrieval_progress_32(self, calls, ess, chi_squared, stat, errmsg)
     class(exoflow_retrieval), intent(in) :: self

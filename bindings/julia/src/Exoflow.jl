@@ -15,6 +15,8 @@ export builtin_flow, elbo, ess, evaluate, evaluate_derived, evidence, explanatio
 export gaussian_prior, log_uniform_prior, uniform_prior
 export bayes_factor, comparison, ln_likelihood_gradient, with_inflation
 export ask!, check_derivatives, extend!, interruptions, recall!, run!, skip!, tell!
+export Calibration, calibrate, calibration_error
+export autocorrelation, hellinger, highest_density, leakage, mixing, region_map, width_68
 
 include("library.jl")
 
@@ -25,8 +27,10 @@ include("model.jl")
 include("observation.jl")
 include("prior.jl")
 include("posterior.jl")
+include("yardsticks.jl")
 include("flow.jl")
 include("training.jl")
+include("calibration.jl")
 include("retrieval.jl")
 include("ask_tell.jl")
 include("runs.jl")

@@ -66,19 +66,24 @@ end
 description(flow::Flow) = output_text(C.exoflow_flow_description, flow)
 
 """
-    posterior(flow, observation; model = nothing, config = nothing)
+    posterior(flow, observation; model = nothing, config = nothing, predictive = nothing)
 
 The [`Posterior`](@ref) of an observation. With a model it is corrected by importance sampling, and
 has an evidence. Without, it is the network's own, and unverified.
+
+A flow that was trained on exact observables needs their density as `predictive`, from
+[`Exoflow.train_predictive`](@ref), unless the config names its file.
 """
 function posterior(
     flow::Flow,
     observation::Observation;
     model::Union{Model,Nothing} = nothing,
     config::OptionalConfig = nothing,
+    predictive::Union{Flow,Nothing} = nothing,
 )
-    arguments = (flow, observation, optional(model), optional(config))
-    return make(Posterior, C.exoflow_flow_posterior, arguments...)
+    arguments = (observation, optional(model), optional(config))
+    isnothing(predictive) && return make(Posterior, C.exoflow_flow_posterior, flow, arguments...)
+    return make(Posterior, C.exoflow_flow_posterior_with_predictive, flow, predictive, arguments...)
 end
 
 "The arguments that every evaluation of the network starts with."

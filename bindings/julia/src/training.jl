@@ -24,6 +24,25 @@ function train(model::Model; config::OptionalConfig = nothing, progress = nothin
     return trained(progress, C.exoflow_flow_train_on_model, model, optional(config))
 end
 
+"""
+    Exoflow.train_predictive(y; config = nothing, progress = nothing)
+    Exoflow.train_predictive(model; config = nothing, progress = nothing)
+
+Fit p(y), the density of the observables under the prior, to the columns of a training table's `y`
+or to simulations of a model. It is the `predictive` of [`posterior`](@ref). `progress` is as for
+[`Exoflow.train`](@ref).
+"""
+function train_predictive(
+    y::AbstractMatrix{<:Real}; config::OptionalConfig = nothing, progress = nothing
+)
+    arguments = (optional(config), dense(y), length(y), size(y, 2))
+    return trained(progress, C.exoflow_flow_train_predictive, arguments...)
+end
+
+function train_predictive(model::Model; config::OptionalConfig = nothing, progress = nothing)
+    return trained(progress, C.exoflow_flow_train_predictive_on_model, model, optional(config))
+end
+
 function report(user_data::Ptr{Cvoid}, epoch::Int64, training::Float64, validation::Float64)
     return shielded(progress -> progress(epoch, training, validation) === false, user_data)
 end
