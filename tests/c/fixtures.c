@@ -518,6 +518,76 @@ static void variational_fixtures(exoflow_observation *data) {
     exoflow_config_free(config);
 }
 
+static void yardstick_fixtures(const exoflow_posterior *chains, const exoflow_posterior *other) {
+    enum { START, SPEED, SIDE = 4 };
+    const double draws[4] = {0.75, 1, 1.25, 2}, with_nan[2] = {1, NAN};
+    double figures[8], intervals[2], bounds[4], levels[SIDE * SIDE], correlations[3];
+    int64_t count;
+    OK(exoflow_posterior_mode(chains, SPEED, figures));
+    OK(exoflow_posterior_width_68(chains, SPEED, figures + 1));
+    OK(exoflow_posterior_rank(chains, SPEED, 0.875, figures + 2));
+    OK(exoflow_posterior_hellinger(chains, SPEED, other, SPEED, figures + 3));
+    OK(exoflow_posterior_hellinger(chains, SPEED, other, START, figures + 4));
+    OK(exoflow_posterior_hellinger_to_draws(chains, SPEED, WHOLE(draws), figures + 5));
+    OK(exoflow_posterior_mixing(chains, SPEED, figures + 6, figures + 7));
+    SHOW("yardsticks", figures);
+    OK(exoflow_posterior_region_map(chains, START, SPEED, SIDE, WHOLE(bounds), WHOLE(levels)));
+    SHOW("bounds", bounds);
+    SHOW("levels", levels);
+    OK(exoflow_posterior_autocorrelation(chains, SPEED, WHOLE(correlations)));
+    SHOW("autocorrelation", correlations);
+
+    show_failure(exoflow_posterior_column(other, "absent", &count));
+    show_failure(exoflow_posterior_rank(chains, SPEED, NAN, figures));
+    show_failure(exoflow_posterior_hellinger_to_draws(chains, SPEED, WHOLE(with_nan), figures));
+    show_failure(exoflow_posterior_highest_density(chains, SPEED, 68, WHOLE(intervals), &count));
+    show_failure(exoflow_posterior_region_map(chains, START, SPEED, 1, WHOLE(bounds), levels, 1));
+    show_failure(exoflow_posterior_mixing(other, SPEED, figures, figures + 1));
+    show_failure(exoflow_posterior_autocorrelation(other, SPEED, WHOLE(correlations)));
+    show_failure(exoflow_posterior_leakage(chains, figures, figures + 1));
+}
+
+static void metropolis_fixtures(exoflow_observation *data) {
+    Line host = {data, 0, 0};
+    exoflow_posterior *chains, *other;
+    exoflow_retrieval *retrieval =
+        line_retrieval(data, "retrieval = { target_ess = 200, method = 'metropolis' }");
+    OK(exoflow_retrieval_run_callback(retrieval, line, NULL, &host));
+    show_standing(retrieval);
+    OK(exoflow_retrieval_posterior(retrieval, &chains));
+    OK(exoflow_posterior_load("line.safetensors", &other));
+    yardstick_fixtures(chains, other);
+    exoflow_posterior_free(other);
+    exoflow_posterior_free(chains);
+    exoflow_retrieval_free(retrieval);
+}
+
+/* y = |theta| has two modes, so the layout of the intervals shows. */
+static void two_mode_fixtures(void) {
+    const double lower = -2, upper = 2, y = 1, sigma = 0.125;
+    double theta, intervals[2 * 2];
+    int64_t count;
+    exoflow_prior *prior;
+    exoflow_observation *data;
+    exoflow_retrieval *retrieval;
+    exoflow_posterior *posterior;
+    OK(exoflow_prior_uniform(&lower, &upper, 1, &prior));
+    OK(exoflow_observation_new(&y, &sigma, 1, &data));
+    OK(exoflow_retrieval_new(prior, data, NULL, &retrieval));
+    while (exoflow_retrieval_ask(retrieval, &theta, 1, &count) == EXOFLOW_OK && count > 0) {
+        theta = fabs(theta);
+        OK(exoflow_retrieval_tell(retrieval, &theta, 1));
+    }
+    OK(exoflow_retrieval_posterior(retrieval, &posterior));
+    OK(exoflow_posterior_highest_density(posterior, 0, 0.75, WHOLE(intervals), &count));
+    CHECK(count == 2);
+    SHOW("intervals", intervals);
+    exoflow_posterior_free(posterior);
+    exoflow_retrieval_free(retrieval);
+    exoflow_observation_free(data);
+    exoflow_prior_free(prior);
+}
+
 static void retrieval_fixtures(Setup s) {
     exoflow_observation *data;
     OK(exoflow_observation_new(LINE_Y, LINE_SIGMA, LINE_LEN, &data));
@@ -525,8 +595,85 @@ static void retrieval_fixtures(Setup s) {
     callback_fixtures(data);
     ask_tell_fixtures(data);
     variational_fixtures(data);
+    metropolis_fixtures(data);
+    two_mode_fixtures();
     built_in_fixtures(s);
     exoflow_observation_free(data);
+}
+
+static void predictive_fixtures(Setup s) {
+    double theta[6 * 50], y[4 * 50], draw[4], figures[4];
+    exoflow_config *config;
+    exoflow_flow *exact, *predictive, *simulated;
+    exoflow_posterior *posterior;
+    OK(exoflow_config_new("retrieval.target_ess = 100", &config));
+    OK(exoflow_model_sample_prior(s.model, 1, WHOLE(theta)));
+    OK(exoflow_model_evaluate(s.model, WHOLE(theta), WHOLE(y)));
+    OK(exoflow_flow_load("trained.safetensors", &exact));
+    OK(exoflow_flow_train_predictive(s.config, WHOLE(y), 50, stop_at_second_epoch, NULL,
+                                     &predictive));
+    OK(exoflow_flow_posterior_with_predictive(exact, predictive, s.planet, NULL, config,
+                                              &posterior));
+    OK(exoflow_posterior_evidence(posterior, figures, figures + 1));
+    OK(exoflow_posterior_leakage(posterior, figures + 2, figures + 3));
+    SHOW("predictive", figures);
+    exoflow_posterior_free(posterior);
+    OK(exoflow_flow_train_predictive_on_model(s.model, s.config, stop_at_second_epoch, NULL,
+                                              &simulated));
+    OK(exoflow_flow_sample(simulated, NULL, NULL, 0, 1, WHOLE(draw)));
+    SHOW("simulated", draw);
+
+    show_failure(exoflow_flow_posterior(exact, s.planet, NULL, NULL, &posterior));
+    show_failure(
+        exoflow_flow_posterior_with_predictive(exact, simulated, s.planet, NULL, NULL, &posterior));
+    show_failure(exoflow_flow_posterior_with_predictive(exact, predictive, s.planet, s.model, NULL,
+                                                        &posterior));
+    y[5] = NAN;
+    show_failure(exoflow_flow_train_predictive(s.config, WHOLE(y), 50, NULL, NULL, &predictive));
+    exoflow_flow_free(simulated);
+    exoflow_flow_free(predictive);
+    exoflow_flow_free(exact);
+    exoflow_config_free(config);
+}
+
+static void calibration_fixtures(Setup s) {
+    enum { ROWS = 3 };
+    const double some_ranks[4] = {0.125, 0.25, 0.5, 0.625};
+    double theta[ROWS * 6], y[ROWS * 4], ranks[ROWS * 6], rmse[6], misses[ROWS * 4], error[1];
+    int64_t rows, columns;
+    exoflow_config *config;
+    exoflow_flow *exact;
+    exoflow_calibration *plain, *full, *copy;
+    OK(exoflow_config_new("calibration.draws = 16", &config));
+    OK(exoflow_flow_load("trained.safetensors", &exact));
+    OK(exoflow_model_sample_prior(s.model, 2, WHOLE(theta)));
+    OK(exoflow_model_evaluate(s.model, WHOLE(theta), WHOLE(y)));
+    OK(exoflow_flow_calibrate(exact, NULL, config, WHOLE(y), WHOLE(theta), &plain));
+    OK(exoflow_calibration_values(plain, "ranks", WHOLE(ranks)));
+    OK(exoflow_calibration_values(plain, "rmse", WHOLE(rmse)));
+    SHOW("ranks", ranks);
+    SHOW("rmse", rmse);
+
+    OK(exoflow_flow_calibrate(s.flow, s.model, config, WHOLE(K2_111B_CONDITION), WHOLE(theta),
+                              &full));
+    OK(exoflow_calibration_copy(full, &copy));
+    exoflow_calibration_free(full);
+    OK(exoflow_calibration_shape(copy, "recalculation_errors", &rows, &columns));
+    OK(exoflow_calibration_values(copy, "recalculation_errors", WHOLE(misses)));
+    printf("shape %d %d\n", (int)rows, (int)columns);
+    SHOW("recalculation", misses);
+    TEXT("report", exoflow_calibration_report(copy, text, sizeof text, NULL));
+    OK(exoflow_calibration_error(WHOLE(some_ranks), error));
+    SHOW("calibration_error", error);
+
+    show_failure(exoflow_calibration_values(plain, "rejected", misses, ROWS));
+    show_failure(exoflow_calibration_shape(plain, "RMSE", &rows, &columns));
+    show_failure(exoflow_flow_calibrate(exact, NULL, config, y, 2 * 4, WHOLE(theta), &full));
+    show_failure(exoflow_calibration_error(WHOLE(K2_111B), error));
+    exoflow_calibration_free(copy);
+    exoflow_calibration_free(plain);
+    exoflow_flow_free(exact);
+    exoflow_config_free(config);
 }
 
 static void failing_fixtures(Setup s) {
@@ -559,6 +706,8 @@ int main(void) {
     small_atmosphere_fixtures();
     prior_fixtures(setup);
     retrieval_fixtures(setup);
+    predictive_fixtures(setup);
+    calibration_fixtures(setup);
     failing_fixtures(setup);
     tear_down(setup);
     return 0;

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <exoflow.hpp>
 #include <numeric>
+#include <sstream>
 
 using namespace exoflow;
 using Vector = std::vector<double>;
@@ -114,11 +115,12 @@ void posterior_fixtures(const Flow &flow, const Model &model, const Config &conf
     show_failure([&] { unverified.quantiles("m_tot", {1.5}); });
 }
 
+bool stop_at_second_epoch(std::int64_t epoch, double training, double validation) {
+    show("epoch", Vector{static_cast<double>(epoch), training, validation});
+    return epoch < 2;
+}
+
 void training_fixtures(const Model &model, const Config &config) {
-    const auto stop_at_second_epoch = [](std::int64_t epoch, double training, double validation) {
-        show("epoch", Vector{static_cast<double>(epoch), training, validation});
-        return epoch < 2;
-    };
     const auto theta = model.sample_prior(50, 1);
     Flow::train(theta, model.evaluate(theta), 50, config, stop_at_second_epoch)
         .save("trained.safetensors");
@@ -391,13 +393,99 @@ void variational_fixtures(const Observation &data) {
     show_failure([&] { fitted.bounds({}, -1); });
 }
 
+void yardstick_fixtures(const Posterior &chains, const Posterior &other) {
+    const auto [time, r_hat] = chains.mixing("speed");
+    show("yardsticks",
+         Vector{chains.mode("speed"), chains.width_68("speed"), chains.rank("speed", 0.875),
+                chains.hellinger("speed", other), chains.hellinger("speed", other, "start"),
+                chains.hellinger("speed", {0.75, 1, 1.25, 2}), time, r_hat});
+    const RegionMap map = chains.region_map("start", "speed", 4);
+    show("bounds", Vector{map.x.lower, map.x.upper, map.y.lower, map.y.upper});
+    show("levels", map.levels);
+    show("autocorrelation", chains.autocorrelation("speed", 3));
+
+    show_failure([&] { chains.hellinger("speed", other, "absent"); });
+    show_failure([&] { chains.rank("speed", std::nan("")); });
+    show_failure([&] { chains.hellinger("speed", {1, std::nan("")}); });
+    show_failure([&] { chains.highest_density("speed", 68); });
+    show_failure([&] { chains.region_map("start", "speed", 1); });
+    show_failure([&] { other.mixing("speed"); });
+    show_failure([&] { other.autocorrelation("speed", 3); });
+    show_failure([&] { chains.leakage(); });
+}
+
+void metropolis_fixtures(const Observation &data) {
+    Retrieval retrieval = line_retrieval(data, ", method = 'metropolis'");
+    retrieval.run(Line{data});
+    show_standing(retrieval);
+    yardstick_fixtures(retrieval.posterior(), Posterior::load("line.safetensors"));
+}
+
+void two_mode_fixtures() {
+    Retrieval retrieval(Prior::uniform({-2.0}, {2.0}), Observation({1.0}, {0.125}));
+    retrieval.run([](const Call &call) {
+        call.y[0] = std::abs(call.theta[0]);
+        return Reply::fine;
+    });
+    Vector intervals;
+    for (const auto [lower, upper] : retrieval.posterior().highest_density("theta_0", 0.75)) {
+        intervals.insert(intervals.end(), {lower, upper});
+    }
+    show("intervals", intervals);
+}
+
 void retrieval_fixtures(const Model &model) {
     const Observation data(line_y, {0.25, 0.25, 0.25});
     inflation_fixtures(data);
     callback_fixtures(data);
     ask_tell_fixtures(data);
     variational_fixtures(data);
+    metropolis_fixtures(data);
+    two_mode_fixtures();
     built_in_fixtures(model);
+}
+
+void predictive_fixtures(const Model &model, const Config &config) {
+    const Observation planet(k2_111b, {0.765, 0.10, 0.43, 0.74});
+    auto y = model.evaluate(model.sample_prior(50, 1));
+    const auto exact = Flow::load("trained.safetensors");
+    const auto predictive = Flow::train_predictive(y, 50, config, stop_at_second_epoch);
+    const auto result = exact.posterior(predictive, planet, Config("retrieval.target_ess = 100"));
+    const Estimate ln_z = result.evidence();
+    const Leakage leakage = result.leakage();
+    show("predictive", Vector{ln_z.value, ln_z.error, leakage.observables, leakage.parameters});
+    const auto simulated = Flow::train_predictive(model, config, stop_at_second_epoch);
+    show("simulated", simulated.sample({}, 1, 1));
+
+    show_failure([&] { exact.posterior(planet); });
+    show_failure([&] { exact.posterior(simulated, planet); });
+    show_failure([&] { exact.posterior(predictive, planet, model); });
+    y[5] = std::nan("");
+    show_failure([&] { Flow::train_predictive(y, 50, config); });
+}
+
+void calibration_fixtures(const Flow &flow, const Model &model) {
+    const Config config("calibration.draws = 16");
+    const auto exact = Flow::load("trained.safetensors");
+    const auto theta = model.sample_prior(3, 2);
+    const auto y = model.evaluate(theta);
+    const Calibration plain = exact.calibrate(y, theta, config);
+    show("ranks", plain.values("ranks"));
+    show("rmse", plain.values("rmse"));
+
+    const Calibration copy = flow.calibrate(condition, theta, model, config).copy();
+    const Shape shape = copy.shape("recalculation_errors");
+    std::printf("shape %" PRId64 " %" PRId64 "\n", shape.rows, shape.columns);
+    show("recalculation", copy.values("recalculation_errors"));
+    std::ostringstream report;
+    report << copy;
+    show("report", report.str());
+    show("calibration_error", Vector{calibration_error({0.125, 0.25, 0.5, 0.625})});
+
+    show_failure([&] { plain.values("rejected"); });
+    show_failure([&] { plain.shape("RMSE"); });
+    show_failure([&] { exact.calibrate(Values::at(y.data(), 2 * 4), theta, config); });
+    show_failure([] { calibration_error(k2_111b); });
 }
 
 void failing_fixtures(const Model &model, Config config) {
@@ -435,5 +523,7 @@ int main() {
     small_atmosphere_fixtures();
     prior_fixtures(model);
     retrieval_fixtures(model);
+    predictive_fixtures(model, config);
+    calibration_fixtures(flow, model);
     failing_fixtures(model, config.copy());
 }

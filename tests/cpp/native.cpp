@@ -50,6 +50,8 @@ void moved_objects_are_refused_and_copies_live_on(Model model) {
     }
     const Model taken = std::move(model);
     assert(is_refused([&] { flow.posterior(planet, model); }, "model is null"));
+    assert(is_refused([&] { flow.posterior(flow, planet, model); }, "model is null"));
+    assert(is_refused([&] { flow.calibrate({}, {}, model); }, "model is null"));
 
     Config config;
     const Config moved = std::move(config);

@@ -606,15 +606,176 @@ contains
     call run%free()
   end subroutine variational_fixtures
 
+  subroutine yardstick_fixtures(chains, other)
+    type(exoflow_posterior), intent(in) :: chains, other
+    real(real64) :: figures(8), bounds(2, 2), levels(4, 4), correlations(3)
+    real(real64), allocatable :: intervals(:, :)
+
+    call chains%mode('speed', figures(1))
+    call chains%width_68('speed', figures(2))
+    call chains%rank('speed', 0.875d0, figures(3))
+    call chains%hellinger('speed', other, 'speed', figures(4))
+    call chains%hellinger('speed', other, 'start', figures(5))
+    call chains%hellinger('speed', [0.75d0, 1d0, 1.25d0, 2d0], figures(6))
+    call chains%mixing('speed', figures(7), figures(8))
+    call show('yardsticks', figures)
+    call chains%region_map('start', 'speed', bounds, levels)
+    call show('bounds', [bounds])
+    call show('levels', [levels])
+    call chains%autocorrelation('speed', correlations)
+    call show('autocorrelation', correlations)
+
+    call chains%hellinger('speed', other, 'absent', figures(1), stat, why)
+    call show_failure()
+    call chains%rank('speed', nan, figures(1), stat, why)
+    call show_failure()
+    call chains%hellinger('speed', [1d0, nan], figures(1), stat, why)
+    call show_failure()
+    call chains%highest_density('speed', 68d0, intervals, stat, why)
+    call show_failure()
+    call chains%region_map('start', 'speed', bounds, levels(:1, :1), stat, why)
+    call show_failure()
+    call other%mixing('speed', figures(1), figures(2), stat, why)
+    call show_failure()
+    call other%autocorrelation('speed', correlations, stat, why)
+    call show_failure()
+    call chains%leakage(figures(1), figures(2), stat, why)
+    call show_failure()
+  end subroutine yardstick_fixtures
+
+  subroutine metropolis_fixtures()
+    type(exoflow_retrieval) :: retrieval
+    type(exoflow_posterior) :: chains, other
+
+    call line_retrieval(retrieval, ", method = 'metropolis'")
+    call retrieval%run_callback(line)
+    call show_standing(retrieval)
+    call retrieval%posterior(chains)
+    call other%load('line.safetensors')
+    call yardstick_fixtures(chains, other)
+    call other%free()
+    call chains%free()
+    call retrieval%free()
+  end subroutine metropolis_fixtures
+
+  subroutine two_mode_fixtures()
+    type(exoflow_prior) :: prior
+    type(exoflow_observation) :: seen
+    type(exoflow_retrieval) :: retrieval
+    type(exoflow_posterior) :: posterior
+    real(real64) :: theta(1, 1)
+    real(real64), allocatable :: intervals(:, :)
+    integer :: count
+
+    call prior%uniform([-2d0], [2d0])
+    call seen%create([1d0], [0.125d0])
+    call retrieval%create(prior, seen)
+    do
+      call retrieval%ask(theta, count)
+      if (count <= 0) exit
+      call retrieval%tell(abs(theta))
+    end do
+    call retrieval%posterior(posterior)
+    call posterior%highest_density('theta_0', 0.75d0, intervals)
+    call show('intervals', [intervals])
+    call posterior%free()
+    call retrieval%free()
+    call seen%free()
+    call prior%free()
+  end subroutine two_mode_fixtures
+
   subroutine retrieval_fixtures()
     call line_data%create(line_y, [0.25d0, 0.25d0, 0.25d0])
     call inflation_fixtures()
     call callback_fixtures()
     call ask_tell_fixtures()
     call variational_fixtures()
+    call metropolis_fixtures()
+    call two_mode_fixtures()
     call built_in_fixtures()
     call line_data%free()
   end subroutine retrieval_fixtures
+
+  subroutine predictive_fixtures()
+    type(exoflow_config) :: run
+    type(exoflow_observation) :: planet
+    type(exoflow_flow) :: exact, predictive, simulated
+    type(exoflow_posterior) :: posterior
+    real(real64) :: theta(6, 50), y(4, 50), no_condition(0), draw(4, 1), figures(4)
+
+    call run%create('retrieval.target_ess = 100')
+    call planet%create(k2_111b, sigma)
+    call model%sample_prior(1, theta)
+    call model%evaluate(theta, y)
+    call exact%load('trained.safetensors')
+    call predictive%train_predictive(y, config, stop_at_second_epoch)
+    call exact%posterior(planet, posterior, config=run, predictive=predictive)
+    call posterior%evidence(figures(1), figures(2))
+    call posterior%leakage(figures(3), figures(4))
+    call show('predictive', figures)
+    call simulated%train_predictive(model, config, stop_at_second_epoch)
+    call simulated%sample(no_condition, 1, draw)
+    call show('simulated', [draw])
+
+    call exact%posterior(planet, posterior, stat=stat, errmsg=why)
+    call show_failure()
+    call exact%posterior(planet, posterior, predictive=simulated, stat=stat, errmsg=why)
+    call show_failure()
+    call exact%posterior(planet, posterior, model, predictive=predictive, stat=stat, errmsg=why)
+    call show_failure()
+    y(2, 2) = nan
+    call predictive%train_predictive(y, config, stat=stat, errmsg=why)
+    call show_failure()
+    call posterior%free()
+    call simulated%free()
+    call predictive%free()
+    call exact%free()
+    call planet%free()
+    call run%free()
+  end subroutine predictive_fixtures
+
+  subroutine calibration_fixtures()
+    type(exoflow_config) :: run
+    type(exoflow_flow) :: exact
+    type(exoflow_calibration) :: plain, full, copy
+    real(real64) :: theta(6, 3), y(4, 3), ranks(6, 3), rmse(6), misses(4, 3), rejected(3), error
+    integer :: rows, columns
+
+    call run%create('calibration.draws = 16')
+    call exact%load('trained.safetensors')
+    call model%sample_prior(2, theta)
+    call model%evaluate(theta, y)
+    call exact%calibrate(y, theta, plain, config=run)
+    call plain%values('ranks', ranks)
+    call plain%values('rmse', rmse)
+    call show('ranks', [ranks])
+    call show('rmse', rmse)
+
+    call flow%calibrate(condition, theta, full, model, run)
+    copy = full
+    call full%free()
+    call copy%shape('recalculation_errors', rows, columns)
+    call copy%values('recalculation_errors', misses)
+    print '(a, 2(1x, i0))', 'shape', rows, columns
+    call show('recalculation', [misses])
+    call copy%report(text)
+    call show_text('report', text)
+    call exoflow_calibration_error_of([0.125d0, 0.25d0, 0.5d0, 0.625d0], error)
+    call show('calibration_error', [error])
+
+    call plain%values('rejected', rejected, stat, why)
+    call show_failure()
+    call plain%shape('RMSE', rows, columns, stat, why)
+    call show_failure()
+    call exact%calibrate(y(:, :2), theta, full, config=run, stat=stat, errmsg=why)
+    call show_failure()
+    call exoflow_calibration_error_of(k2_111b, error, stat, why)
+    call show_failure()
+    call copy%free()
+    call plain%free()
+    call exact%free()
+    call run%free()
+  end subroutine calibration_fixtures
 
   subroutine failing_fixtures()
     type(exoflow_observation) :: observation
@@ -670,6 +831,8 @@ program fixtures
   call small_atmosphere_fixtures()
   call prior_fixtures()
   call retrieval_fixtures()
+  call predictive_fixtures()
+  call calibration_fixtures()
   call failing_fixtures()
 
   call flow%free()

@@ -132,6 +132,108 @@ contains
     call posterior%free()
   end subroutine single_precision_posteriors_work
 
+  subroutine single_precision_yardsticks_work()
+    type(exoflow_config) :: run
+    type(exoflow_prior) :: prior
+    type(exoflow_observation) :: seen
+    type(exoflow_retrieval) :: retrieval
+    type(exoflow_posterior) :: chains
+    real(real32) :: theta(2, 8), figures(10), bounds(2, 2), levels(4, 4)
+    real(real64) :: wide(10), wide_bounds(2, 2), wide_levels(4, 4)
+    real(real32), allocatable :: intervals(:, :)
+    real(real64), allocatable :: wide_intervals(:, :)
+    character(200) :: why
+    integer :: count
+
+    call run%create("retrieval = { method = 'metropolis', target_ess = 200 }")
+    call prior%uniform([-8.0, -8.0], [8.0, 8.0])
+    call seen%create([0.0, 1.0], [1.0, 0.5])
+    call retrieval%create(prior, seen, run)
+    call retrieval%set_names(EXOFLOW_PARAMETERS, ['x', 'y'])
+    do
+      call retrieval%ask(theta, count)
+      if (count <= 0) exit
+      call retrieval%tell(theta(:, :count))
+    end do
+    call retrieval%posterior(chains)
+
+    call chains%mode('x', figures(1))
+    call chains%mode('x', wide(1))
+    call chains%width_68('x', figures(2))
+    call chains%width_68('x', wide(2))
+    call chains%rank('x', 0.5, figures(3))
+    call chains%rank('x', 0.5d0, wide(3))
+    call chains%hellinger('x', chains, 'y', figures(4))
+    call chains%hellinger('x', chains, 'y', wide(4))
+    call chains%hellinger('x', [-1.0, 0.0, 2.0], figures(5))
+    call chains%hellinger('x', [-1d0, 0d0, 2d0], wide(5))
+    call chains%mixing('x', figures(6), figures(7))
+    call chains%mixing('x', wide(6), wide(7))
+    call chains%autocorrelation('x', figures(8:))
+    call chains%autocorrelation('x', wide(8:))
+    call check(agree(figures, wide), 'the yardsticks of a column')
+    call chains%highest_density('y', 0.75, intervals)
+    call chains%highest_density('y', 0.75d0, wide_intervals)
+    call check(size(intervals) == 2 .and. agree([intervals], [wide_intervals]), 'highest_density')
+    call chains%region_map('x', 'y', bounds, levels)
+    call chains%region_map('x', 'y', wide_bounds, wide_levels)
+    call check(agree([bounds, levels], [wide_bounds, wide_levels]), 'region_map')
+
+    call chains%region_map('x', 'y', bounds, levels(:3, :), errmsg=why)
+    call check(index(why, 'levels has 3') == 1 .and. is_nan(bounds(1, 1)), 'a map is square')
+    call chains%highest_density('z', 0.75, intervals)
+    call check(size(intervals) == 0, 'a failure gives no interval')
+    call chains%free()
+    call retrieval%free()
+    call seen%free()
+    call prior%free()
+    call run%free()
+  end subroutine single_precision_yardsticks_work
+
+  subroutine single_precision_exact_flows_work()
+    type(exoflow_config) :: run
+    type(exoflow_model) :: never_made
+    type(exoflow_flow) :: exact, predictive
+    type(exoflow_posterior) :: posterior
+    type(exoflow_calibration) :: calibration
+    real(real32) :: theta(6, 50), y(4, 50), shares(2), ranks(6, 3), transposed(3, 6), errors(6)
+    real(real32) :: error
+    real(real64) :: wide_shares(2), wide_ranks(6, 3)
+    character(200) :: why
+
+    run = config
+    call run%update('network = { blocks = 2, hidden = [8] }')
+    call run%update('calibration.draws = 16')
+    call model%sample_prior(1, theta)
+    call model%evaluate(theta, y)
+    call exact%train(theta, y, run)
+    call predictive%train_predictive(y, run)
+    call exact%posterior(planet, posterior, config=run, predictive=predictive)
+    call posterior%leakage(shares(1), shares(2))
+    call posterior%leakage(wide_shares(1), wide_shares(2))
+    call check(agree(shares, wide_shares), 'leakage')
+
+    call exact%calibrate(real(y(:, :3), real64), real(theta(:, :3), real64), calibration, &
+        config=run)
+    call calibration%values('ranks', wide_ranks)
+    call exact%calibrate(y(:, :3), theta(:, :3), calibration, config=run)
+    call calibration%values('ranks', ranks)
+    call check(agree([ranks], [wide_ranks]), 'calibrate')
+    call calibration%values('calibration_error', errors)
+    call exoflow_calibration_error_of(ranks(2, :), error)
+    call check(abs(error - errors(2)) < 1e-6, 'the calibration error of ranks')
+
+    call calibration%values('ranks', transposed, errmsg=why)
+    call check(index(why, 'values has 3') == 1 .and. is_nan(transposed(1, 1)), 'transposed ranks')
+    call exact%calibrate(y, theta, calibration, never_made, errmsg=why)
+    call check(index(why, 'model is null') == 1, 'a freed model is not taken for none')
+    call calibration%free()
+    call posterior%free()
+    call predictive%free()
+    call exact%free()
+    call run%free()
+  end subroutine single_precision_exact_flows_work
+
   subroutine derivatives_take_sections_and_points()
     real(real64) :: theta(free, batch), cotangent(bins, batch), y(bins, batch)
     real(real64) :: gradient(free, batch), jacobian(free, bins, batch)
@@ -337,6 +439,8 @@ program native
   call sections_work()
   call single_precision_works()
   call single_precision_posteriors_work()
+  call single_precision_yardsticks_work()
+  call single_precision_exact_flows_work()
   call derivatives_take_sections_and_points()
   call single_precision_spectra_work()
   call shapes_of_spectra_are_checked()

@@ -78,11 +78,13 @@ function posterior_fixtures(flow, model, config)
     emit_failure(() -> quantiles(unverified, "m_tot", 1.5))
 end
 
+function stop_at_second_epoch(epoch, training, validation)
+    emit("epoch", [epoch, training, validation])
+    return epoch < 2
+end
+
 function training_fixtures(model, config)
-    function progress(epoch, training, validation)
-        emit("epoch", [epoch, training, validation])
-        return epoch < 2
-    end
+    progress = stop_at_second_epoch
     theta = sample_prior(model, 50; seed = 1)
     save(train(theta, evaluate(model, theta); config, progress), "trained.safetensors")
     emit("trained", sample(Flow("trained.safetensors"), K2_111B, 1; seed = 1, config))
@@ -298,6 +300,79 @@ function variational_fixtures()
     emit_failure(() -> Exoflow.bounds(Flow(retrieval); margin = -1))
 end
 
+function yardstick_fixtures(chains, other)
+    (; time, r_hat) = mixing(chains, :speed)
+    emit("yardsticks", [
+        Exoflow.mode(chains, :speed), width_68(chains, :speed), Exoflow.rank(chains, :speed, 0.875),
+        hellinger(chains, :speed, other), hellinger(chains, :speed, other, "start"),
+        hellinger(chains, :speed, [0.75, 1, 1.25, 2]), time, r_hat,
+    ])
+    (; x, y, levels) = region_map(chains, :start, :speed, 4)
+    emit("bounds", [x[1], x[4], y[1], y[4]])
+    emit("levels", levels)
+    emit("autocorrelation", autocorrelation(chains, :speed, 3))
+
+    emit_failure(() -> hellinger(chains, :speed, other, :absent))
+    emit_failure(() -> Exoflow.rank(chains, :speed, NaN))
+    emit_failure(() -> hellinger(chains, :speed, [1, NaN]))
+    emit_failure(() -> highest_density(chains, :speed, 68))
+    emit_failure(() -> region_map(chains, :start, :speed, 1))
+    emit_failure(() -> mixing(other, :speed))
+    emit_failure(() -> autocorrelation(other, :speed, 3))
+    emit_failure(() -> leakage(chains))
+end
+
+function metropolis_fixtures()
+    retrieval = run!(line, line_retrieval(", method = 'metropolis'"))
+    emit_standing(retrieval)
+    yardstick_fixtures(posterior(retrieval), Posterior("line.safetensors"))
+end
+
+function two_mode_fixtures()
+    retrieval = Retrieval(uniform_prior(-2, 2), Observation([1], [0.125]))
+    intervals = highest_density(posterior(run!(theta -> abs.(theta), retrieval)), :theta_0, 0.75)
+    emit("intervals", stack(interval -> [interval.lower, interval.upper], intervals))
+end
+
+function predictive_fixtures(model, config)
+    planet, exact = Observation(K2_111B, SIGMA), Flow("trained.safetensors")
+    y = evaluate(model, sample_prior(model, 50; seed = 1))
+    predictive = Exoflow.train_predictive(y; config, progress = stop_at_second_epoch)
+    result = posterior(exact, planet; predictive, config = Config("retrieval.target_ess = 100"))
+    (; observables, parameters) = leakage(result)
+    emit("predictive", [evidence(result)..., observables, parameters])
+    simulated = Exoflow.train_predictive(model; config, progress = stop_at_second_epoch)
+    emit("simulated", sample(simulated, Float64[], 1; seed = 1))
+
+    emit_failure(() -> posterior(exact, planet))
+    emit_failure(() -> posterior(exact, planet; predictive = simulated))
+    emit_failure(() -> posterior(exact, planet; predictive, model))
+    y[2, 2] = NaN
+    emit_failure(() -> Exoflow.train_predictive(y; config))
+end
+
+function calibration_fixtures(flow, model)
+    config, exact = Config("calibration.draws = 16"), Flow("trained.safetensors")
+    theta = sample_prior(model, 3; seed = 2)
+    y = evaluate(model, theta)
+    plain = calibrate(exact, y, theta; config)
+    emit("ranks", plain[:ranks])
+    emit("rmse", plain["rmse"])
+
+    full = calibrate(flow, CONDITION, theta; model, config)
+    kept = copy(full)
+    finalize(full)
+    emit("shape", join(reverse(size(kept[:recalculation_errors])), " "))
+    emit("recalculation", kept[:recalculation_errors])
+    emit("report", repr("text/plain", kept))
+    emit("calibration_error", [calibration_error([0.125, 0.25, 0.5, 0.625])])
+
+    emit_failure(() -> plain[:rejected])
+    emit_failure(() -> plain[:RMSE])
+    emit_failure(() -> calibrate(exact, y[:, 1:2], theta; config))
+    emit_failure(() -> calibration_error(K2_111B))
+end
+
 function failing_fixtures(model, config)
     emit_failure(() -> Config("[retrieval]\ntarget_es = 5"))
     emit_failure(() -> Config(path = "absent.toml"))
@@ -334,5 +409,9 @@ inflation_fixtures()
 callback_fixtures()
 ask_tell_fixtures()
 variational_fixtures()
+metropolis_fixtures()
+two_mode_fixtures()
 built_in_fixtures(model)
+predictive_fixtures(model, config)
+calibration_fixtures(flow, model)
 failing_fixtures(model, config)

@@ -98,6 +98,18 @@ end
         @test allequal(evidence.(fetch.(tasks)))
     end
 
+    @testset "a calibration" begin
+        condition = [5.29, 1.82, 1.82, 2.51, 0.765, 0.10, 0.43, 0.74]
+        theta = sample_prior(model, 3; seed = 1)
+        calibration = calibrate(flow, condition, theta; config = Config("calibration.draws = 16"))
+        @test size(calibration[:ranks]) == (6, 3) && size(calibration[:rmse]) == (1, 6)
+        @test calibration_error(calibration[:ranks][2, :]) == calibration[:calibration_error][2]
+        @test_throws "it must have 6" calibrate(flow, condition, theta')
+        @test repr(calibration) == "Calibration(3 rows)"
+        finalize(calibration)
+        @test repr("text/plain", calibration) == "Calibration(finalised)"
+    end
+
     @testset "an exception in a callback is thrown again" begin
         config = Config("network.blocks = 1\ntraining.simulations = 100")
         @test_throws DomainError Exoflow.train(model; config, progress = (_...) -> sqrt(-1))
