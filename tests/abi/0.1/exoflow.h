@@ -150,6 +150,27 @@
 #define EXOFLOW_STOP 2
 
 /**
+ * How a flow fares on held-out rows, by the yardsticks of Haldemann et al. 2023. Each figure has
+ * a name and a shape, with P parameters, K observables and n rows:
+ *
+ * - "calibration_error" `[P][1]`: the median size of the coverage errors, as a fraction.
+ * - "coverage_errors" `[P][99]`: the share of truths in the central 1 % to 99 % interval, less that.
+ * - "width_68" `[P][1]`: the median width of the central 68 % interval.
+ * - "modes" `[n][P]`: the MAP estimates.
+ * - "rmse" `[P][1]`: their root mean squared error. "nrmse" is that over the training range.
+ * - "ranks" `[n][P]`: the truth's rank among the draws, which should be uniform from 0 to 1.
+ * - "latent_mean" `[P][1]` and "latent_covariance" `[P][P]`: they should be 0 and the identity.
+ * - "latent_distance" `[P][1]`: each latent axis's Kolmogorov-Smirnov distance from a normal.
+ *
+ * With a model there are three more:
+ *
+ * - "recalculation_errors" `[n][K]`: the mean of 100 (f(theta) - y) / y, or NaN if there is none.
+ * - "recalculation_percentiles" `[K][3]`: their 16th, 50th and 84th percentile.
+ * - "rejected" `[n][1]`: the share of the draws that the model rejected.
+ */
+typedef struct exoflow_calibration exoflow_calibration;
+
+/**
  * Options, as TOML; docs/config.md lists the keys. Each call reads the keys that concern it, and
  * keeps no reference to the config. Threads may share one while none updates it.
  */
@@ -828,8 +849,8 @@ exoflow_status exoflow_posterior_resample(const exoflow_posterior *posterior,
 
 /**
  * Gives ln Z, the log of the prior's mean of the normalised likelihood, and its standard error.
- * EXOFLOW_UNAVAILABLE if the posterior was drawn without a model, or its retrieval ended too early.
- * Since 0.1.
+ * EXOFLOW_UNAVAILABLE if the posterior was drawn with neither a model nor p(y), by Eq. 31 or by
+ * Metropolis, or if its retrieval ended too early. Since 0.1.
  */
 exoflow_status exoflow_posterior_evidence(const exoflow_posterior *posterior,
                                           double *out_ln_z,
@@ -839,14 +860,17 @@ exoflow_status exoflow_posterior_evidence(const exoflow_posterior *posterior,
  * Gives the ELBO, the mean log weight of the flow's own draws, and its standard error. It is a
  * lower bound on ln Z that measures the flow: compare models by ln Z. It is -infinity if the
  * model rejected one of those draws. EXOFLOW_UNAVAILABLE if the posterior was drawn without a
- * model, or by a retrieval that is not variational or ended too early. Since 0.1.
+ * model, from a flow that was trained on exact observables, or by a retrieval that is not
+ * variational or ended too early. Since 0.1.
  */
 exoflow_status exoflow_posterior_elbo(const exoflow_posterior *posterior,
                                       double *out_elbo,
                                       double *out_error);
 
 /**
- * Gives the effective sample size, 1 / sum of squared weights. Since 0.1.
+ * Gives the effective sample size, 1 / sum of squared weights. Where the draws are not
+ * independent it is less: from Metropolis, the steps over the longest autocorrelation time.
+ * Since 0.1.
  */
 exoflow_status exoflow_posterior_ess(const exoflow_posterior *posterior, double *out_ess);
 
@@ -927,6 +951,95 @@ exoflow_status exoflow_posterior_copy(const exoflow_posterior *posterior,
 void exoflow_posterior_free(exoflow_posterior *posterior);
 
 /**
+ * Gives one column's MAP estimate: the peak of a Gaussian kernel estimate with Silverman's
+ * bandwidth, on 1,024 points over the range of the draws. Since 0.1.
+ */
+exoflow_status exoflow_posterior_mode(const exoflow_posterior *posterior,
+                                      int64_t column,
+                                      double *out_mode);
+
+/**
+ * Gives the width of one column's central 68 % interval. Since 0.1.
+ */
+exoflow_status exoflow_posterior_width_68(const exoflow_posterior *posterior,
+                                          int64_t column,
+                                          double *out_width);
+
+/**
+ * Gives the share of one column's weight that lies below `truth`. Over simulations from the prior,
+ * the ranks of a right posterior are uniform: see exoflow_calibration_error. Since 0.1.
+ */
+exoflow_status exoflow_posterior_rank(const exoflow_posterior *posterior,
+                                      int64_t column,
+                                      double truth,
+                                      double *out_rank);
+
+/**
+ * Gives the Hellinger distance between a column and one of another posterior, in Doane's bins: 0
+ * for the same distribution, and 1 for disjoint ones. Since 0.1.
+ */
+exoflow_status exoflow_posterior_hellinger(const exoflow_posterior *posterior,
+                                           int64_t column,
+                                           const exoflow_posterior *other,
+                                           int64_t other_column,
+                                           double *out_distance);
+
+/**
+ * As exoflow_posterior_hellinger, against another sampler's equally weighted `draws[len]`.
+ * Since 0.1.
+ */
+exoflow_status exoflow_posterior_hellinger_to_draws(const exoflow_posterior *posterior,
+                                                    int64_t column,
+                                                    const double *draws,
+                                                    int64_t len,
+                                                    double *out_distance);
+
+/**
+ * Finds the intervals that hold the share `level` of a column's weight at the highest density.
+ * It writes as many as fit to `intervals[n][2]`, in rising order, and gives the number that there
+ * are, which is at most 512. Since 0.1.
+ */
+exoflow_status exoflow_posterior_highest_density(const exoflow_posterior *posterior,
+                                                 int64_t column,
+                                                 double level,
+                                                 double *intervals,
+                                                 int64_t intervals_len,
+                                                 int64_t *out_count);
+
+/**
+ * Maps the highest-density regions of two columns, for a contour plot. Each column has `side`
+ * even points, from 2 to 1,024, and `bounds[2][2]` gets its first and last. `levels[side][side]`
+ * gets the weight at all denser points, with `column` as the first index. So the 68 % region is
+ * where it is below 0.68. Since 0.1.
+ */
+exoflow_status exoflow_posterior_region_map(const exoflow_posterior *posterior,
+                                            int64_t column,
+                                            int64_t other_column,
+                                            int64_t side,
+                                            double *bounds,
+                                            int64_t bounds_len,
+                                            double *levels,
+                                            int64_t levels_len);
+
+/**
+ * Gives a column's autocorrelation time, in steps, and its split R-hat, which is near 1 if the
+ * chains have mixed. EXOFLOW_UNAVAILABLE unless the posterior came from Metropolis. Since 0.1.
+ */
+exoflow_status exoflow_posterior_mixing(const exoflow_posterior *posterior,
+                                        int64_t column,
+                                        double *out_time,
+                                        double *out_r_hat);
+
+/**
+ * Fills `values[len]` with a column's autocorrelation at lags of 0, 1, 2 and more steps, for any
+ * len up to a chain's. EXOFLOW_UNAVAILABLE unless the posterior came from Metropolis. Since 0.1.
+ */
+exoflow_status exoflow_posterior_autocorrelation(const exoflow_posterior *posterior,
+                                                 int64_t column,
+                                                 double *values,
+                                                 int64_t len);
+
+/**
  * Loads a network that comes with the library. There is one, "interior". Since 0.1.
  */
 exoflow_status exoflow_flow_builtin(const char *name, exoflow_flow **out_flow);
@@ -996,11 +1109,15 @@ exoflow_status exoflow_flow_description(const exoflow_flow *flow,
                                         int64_t *out_len);
 
 /**
- * Draws the posterior of an observation, from a flow that was trained on a model.
+ * Draws the posterior of an observation.
  *
  * With a model, the draws are corrected by importance sampling, and carry ln Z, the ELBO and the
  * derived columns. With a null model they are the network's own, are marked as unverified, and
  * need independent, symmetric errors. A doubtful result is not an error: read its verdict.
+ *
+ * A flow that was trained on exact observables takes errors of any kind, and needs their density
+ * p(y): see exoflow_flow_train_predictive. It then gives ln Z even with a null model, and no ELBO.
+ *
  * `config` gives `[retrieval]` and `threads`, and may be null. Since 0.1.
  */
 exoflow_status exoflow_flow_posterior(const exoflow_flow *flow,
@@ -1118,6 +1235,111 @@ exoflow_status exoflow_flow_train_on_model(const exoflow_model *model,
                                            exoflow_epoch_callback progress,
                                            void *user_data,
                                            exoflow_flow **out_flow);
+
+/**
+ * Fits p(y), the density of the observables under the prior, to the `y[count][observables]` of a
+ * training table. A flow that was trained on that table needs it for a noisy observation: save it
+ * and name its file in `retrieval.predictive`, or see exoflow_flow_posterior_with_predictive.
+ * `config` gives `[network]`, `[training]` and `threads`, and may be the one that trained that
+ * flow. `config`, `progress` and `user_data` may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_train_predictive(const exoflow_config *config,
+                                             const double *y,
+                                             int64_t y_len,
+                                             int64_t count,
+                                             exoflow_epoch_callback progress,
+                                             void *user_data,
+                                             exoflow_flow **out_flow);
+
+/**
+ * As exoflow_flow_train_predictive, on `training.simulations` points of a model's prior, less
+ * those that it rejects. Since 0.1.
+ */
+exoflow_status exoflow_flow_train_predictive_on_model(const exoflow_model *model,
+                                                      const exoflow_config *config,
+                                                      exoflow_epoch_callback progress,
+                                                      void *user_data,
+                                                      exoflow_flow **out_flow);
+
+/**
+ * As exoflow_flow_posterior for a flow that was trained on exact observables, with its p(y) given
+ * as `predictive` and not as a file. `model` and `config` may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_posterior_with_predictive(const exoflow_flow *flow,
+                                                      const exoflow_flow *predictive,
+                                                      const exoflow_observation *observation,
+                                                      const exoflow_model *model,
+                                                      const exoflow_config *config,
+                                                      exoflow_posterior **out_posterior);
+
+/**
+ * Gives two shares from 0 to 1: of the observables that were drawn from the error bars, those
+ * outside the training range; and of the network's draws for the rest, by weight, those outside
+ * the prior or that range. EXOFLOW_UNAVAILABLE unless the posterior came from a flow that was
+ * trained on exact observables. Since 0.1.
+ */
+exoflow_status exoflow_posterior_leakage(const exoflow_posterior *posterior,
+                                         double *out_observables,
+                                         double *out_parameters);
+
+/**
+ * Judges a flow on n rows that it was not trained on: `condition[n][conditions]` and the true
+ * `theta[n][parameters]`. It draws `calibration.draws` points for each row, and keeps none of
+ * them. A model adds the recalculation error, at one call for each draw. `config` gives
+ * `[calibration]` and `threads`. `model` and `config` may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_calibrate(const exoflow_flow *flow,
+                                      const exoflow_model *model,
+                                      const exoflow_config *config,
+                                      const double *condition,
+                                      int64_t condition_len,
+                                      const double *theta,
+                                      int64_t theta_len,
+                                      exoflow_calibration **out_calibration);
+
+/**
+ * Gives the shape of the figure with this name. Since 0.1.
+ */
+exoflow_status exoflow_calibration_shape(const exoflow_calibration *calibration,
+                                         const char *figure,
+                                         int64_t *out_rows,
+                                         int64_t *out_columns);
+
+/**
+ * Copies the figure with this name to `values[rows][columns]`. Since 0.1.
+ */
+exoflow_status exoflow_calibration_values(const exoflow_calibration *calibration,
+                                          const char *figure,
+                                          double *values,
+                                          int64_t values_len);
+
+/**
+ * Gives a table of the figures, as lines of text for people to read. Its layout may change.
+ * Since 0.1.
+ */
+exoflow_status exoflow_calibration_report(const exoflow_calibration *calibration,
+                                          char *buffer,
+                                          int64_t buffer_len,
+                                          int64_t *out_len);
+
+/**
+ * Makes a second handle to the same calibration, to be freed on its own. No data is copied.
+ * Since 0.1.
+ */
+exoflow_status exoflow_calibration_copy(const exoflow_calibration *calibration,
+                                        exoflow_calibration **out_calibration);
+
+/**
+ * Frees a calibration. Since 0.1.
+ */
+void exoflow_calibration_free(exoflow_calibration *calibration);
+
+/**
+ * Gives the median calibration error of any engine, as a fraction, from the `ranks[len]` that
+ * exoflow_posterior_rank gave for simulations from the prior. Chance alone makes it about
+ * 0.29 / sqrt(len). Since 0.1.
+ */
+exoflow_status exoflow_calibration_error(const double *ranks, int64_t len, double *out_error);
 
 /**
  * Makes a retrieval of at most 1024 parameters. `config` gives `[retrieval]` and `threads`, and
