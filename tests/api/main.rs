@@ -16,6 +16,7 @@ mod interior;
 mod metropolis;
 mod posterior;
 mod posterior_file;
+mod released_checkpoints;
 mod retrieval;
 mod variational;
 mod weight_file;
