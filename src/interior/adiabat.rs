@@ -4,7 +4,7 @@
 //! around each phase change, which therefore needs no handling of its own.
 
 use super::eos::WaterState;
-use super::eos::water::Water;
+use super::eos::water::{LEAST_GUESS_KG_M3, Water};
 use super::settings::InteriorSettings;
 use crate::error::{Result, ensure};
 use crate::formats::aqua::AquaTable;
@@ -40,6 +40,8 @@ pub(super) struct AdiabatPoint {
 pub(super) struct Adiabat {
     pub surface_pressure_pa: f64,
     pub surface_temperature_k: f64,
+    /// `None` for the built-in water.
+    pub table_checksum: Option<u32>,
     nodes: Vec<Node>,
 }
 
@@ -59,7 +61,12 @@ impl Adiabat {
             "model.surface_pressure_pa is {pressure_pa:e} and model.surface_temperature_k is \
              {temperature_k}, where model.water_table has no values; choose a surface inside it"
         );
-        Ok(Self { surface_pressure_pa: pressure_pa, surface_temperature_k: temperature_k, nodes })
+        Ok(Self {
+            surface_pressure_pa: pressure_pa,
+            surface_temperature_k: temperature_k,
+            table_checksum: water.table_checksum(),
+            nodes,
+        })
     }
 
     pub(super) fn max_pressure_pa(&self) -> f64 {
@@ -104,7 +111,7 @@ impl Node {
 }
 
 fn trace(water: &Water, pressure_pa: f64, temperature_k: f64) -> Option<Vec<Node>> {
-    let mut state = water.state(pressure_pa, temperature_k, None)?;
+    let mut state = water.state(pressure_pa, temperature_k, LEAST_GUESS_KG_M3)?;
     let mut node = Node {
         ln_pressure: pressure_pa.ln(),
         ln_temperature: temperature_k.ln(),
@@ -144,7 +151,7 @@ fn try_step(
 ) -> Option<(Node, WaterState, f64)> {
     let state_after = |step: f64, nearby: WaterState| {
         let ln_temperature = from.ln_temperature + step * nearby.nabla_ad;
-        water.state((from.ln_pressure + step).exp(), ln_temperature.exp(), Some(nearby))
+        water.state((from.ln_pressure + step).exp(), ln_temperature.exp(), nearby.density_kg_m3)
     };
     let middle = state_after(0.5 * step, start)?;
     let end = state_after(step, middle)?;

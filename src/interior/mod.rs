@@ -147,7 +147,7 @@ impl Model for Interior {
     }
 
     fn settings(&self) -> String {
-        self.settings.physics()
+        self.settings.physics(self.boundary.water.table_checksum)
     }
 
     fn profile_levels(&self) -> Result<usize> {

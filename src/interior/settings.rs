@@ -76,7 +76,7 @@ impl InteriorSettings {
     }
 
     /// The settings that define the planet, as TOML. The solver is not one of them.
-    pub(super) fn physics(&self) -> String {
+    pub(super) fn physics(&self, water_table_checksum: Option<u32>) -> String {
         let mut table = BTreeMap::<String, toml::Value>::new();
         table.insert("kind".into(), "interior".into());
         for (key, value, _) in self.numbers() {
@@ -84,6 +84,9 @@ impl InteriorSettings {
         }
         if let Some(name) = self.water_table.as_ref().and_then(|path| path.file_name()) {
             table.insert("water_table".into(), name.to_string_lossy().as_ref().into());
+        }
+        if let Some(checksum) = water_table_checksum {
+            table.insert("water_table_checksum".into(), checksum.into());
         }
         toml::Table::from_iter(table).to_string()
     }

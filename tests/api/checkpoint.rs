@@ -195,3 +195,17 @@ fn an_atmosphere_is_known_by_the_contents_of_its_tables() {
     assert_eq!(settings_with(&table), settings_with(&table));
     assert_ne!(settings_with(&table), settings_with(&table.replace("E-45", "E-44")));
 }
+
+#[test]
+fn an_interior_is_known_by_the_contents_of_its_water_table() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let toml =
+        format!("[model]\nkind = 'interior'\nsolver = 'accurate'\nwater_table = {:?}", file.path());
+    let settings_with = |density: &str| {
+        let rows = ["1e3 150", "1e3 1000", "1e12 150", "1e12 1000"];
+        fs::write(&file, rows.map(|row| format!("{row} {density} 0\n")).concat()).unwrap();
+        Config::parse(&toml).unwrap().model().unwrap().settings()
+    };
+    assert_eq!(settings_with("2000"), settings_with("2e3"));
+    assert_ne!(settings_with("2000"), settings_with("2001"));
+}

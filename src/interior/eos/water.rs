@@ -16,6 +16,8 @@ const ALWAYS_FLUID_ABOVE_K: f64 = 2250.0;
 /// Across this range the ice formula hands over to the fluid one, as in AQUA.
 const HANDOVER_PA: [f64; 2] = [300.0 * GPA, 700.0 * GPA];
 
+/// A dense phase is never sought from below this.
+pub(in crate::interior) const LEAST_GUESS_KG_M3: f64 = 1000.0;
 const KG_M3_PER_G_CM3: f64 = 1000.0;
 const FLUID_DENSITIES_G_CM3: [f64; 2] = [1e-10, 100.0];
 const ICE_DENSITIES_G_CM3: [f64; 2] = [1.45, 6.5];
@@ -28,17 +30,28 @@ pub(in crate::interior) enum Water {
 }
 
 impl Water {
-    /// `nearby` is a state close to the one sought; it only saves time.
+    /// Of a table's values, however its file spells them.
+    pub(in crate::interior) fn table_checksum(&self) -> Option<u32> {
+        let Self::Table(table) = self else { return None };
+        let axes = table.pressures_pa.iter().chain(&table.temperatures_k);
+        let mut checksum = crc32fast::Hasher::new();
+        for value in axes.chain(&table.densities_kg_m3).chain(&table.nabla_ad) {
+            checksum.update(&value.to_le_bytes());
+        }
+        Some(checksum.finalize())
+    }
+
+    /// A good guess of the density only saves time.
     pub(in crate::interior) fn state(
         &self,
         pressure_pa: f64,
         temperature_k: f64,
-        nearby: Option<WaterState>,
+        guess_kg_m3: f64,
     ) -> Option<WaterState> {
         if let Self::Table(table) = self {
             return water_table::interpolate(table, pressure_pa, temperature_k);
         }
-        let solve = |phase: Phase| phase.solve(pressure_pa, temperature_k, nearby);
+        let solve = |phase: Phase| phase.solve(pressure_pa, temperature_k, guess_kg_m3);
         let [start_pa, end_pa] = HANDOVER_PA;
         if !is_frozen(pressure_pa, temperature_k) || pressure_pa >= end_pa {
             let is_gas = is_gas_like(pressure_pa, temperature_k);
@@ -100,19 +113,14 @@ enum Phase {
 }
 
 impl Phase {
-    fn solve(
-        self,
-        pressure_pa: f64,
-        temperature_k: f64,
-        nearby: Option<WaterState>,
-    ) -> Option<WaterState> {
+    fn solve(self, pressure_pa: f64, temperature_k: f64, guess_kg_m3: f64) -> Option<WaterState> {
         let range = if self == Self::Ice { ICE_DENSITIES_G_CM3 } else { FLUID_DENSITIES_G_CM3 };
         // Newton's method reaches the outermost root if it starts outside the loop.
-        let guess_g_cm3 = match (self, nearby.map(|state| state.density_kg_m3 / KG_M3_PER_G_CM3)) {
-            (Self::Gas, _) => {
+        let guess_g_cm3 = match self {
+            Self::Gas => {
                 pressure_pa / (SPECIFIC_GAS_CONSTANT_J_KG_K * temperature_k * KG_M3_PER_G_CM3)
             }
-            (_, nearby_g_cm3) => nearby_g_cm3.unwrap_or(0.0).max(1.0),
+            Self::DenseFluid | Self::Ice => guess_kg_m3.max(LEAST_GUESS_KG_M3) / KG_M3_PER_G_CM3,
         };
         let root = roots::newton(
             range.map(f64::ln),
@@ -166,8 +174,8 @@ mod tests {
                 _ => None,
             };
             let state = match phase {
-                Some(phase) => phase.solve(pressure_pa, temperature_k, None),
-                None => Water::BuiltIn.state(pressure_pa, temperature_k, None),
+                Some(phase) => phase.solve(pressure_pa, temperature_k, LEAST_GUESS_KG_M3),
+                None => Water::BuiltIn.state(pressure_pa, temperature_k, LEAST_GUESS_KG_M3),
             };
             assert!((state.unwrap().density_kg_m3 / number(3) - 1.0).abs() < 1e-6, "{row}");
             assert!((state.unwrap().nabla_ad / number(7) - 1.0).abs() < 1e-4, "{row}");
