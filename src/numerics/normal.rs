@@ -50,6 +50,11 @@ pub(crate) fn cube_level(z: f64) -> f64 {
     cdf(z.clamp(-LARGEST_Z, LARGEST_Z))
 }
 
+/// Whether a level is as near to a face as [`cube_level`] goes, or nearer.
+pub(crate) fn is_on_a_face(level: f64) -> bool {
+    level <= cube_level(-LARGEST_Z) || level >= cube_level(LARGEST_Z)
+}
+
 /// As [`quantile`], and finite on the faces too.
 pub(crate) fn probit(level: f64) -> f64 {
     quantile(level).clamp(-LARGEST_Z, LARGEST_Z)

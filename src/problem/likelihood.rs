@@ -33,6 +33,11 @@ impl Likelihood {
         self.inflation.is_some()
     }
 
+    /// The most that the error bars can be multiplied by.
+    pub(crate) fn largest_inflation(&self) -> f64 {
+        self.inflation.as_ref().map_or(1.0, |inflation| inflation.bounds()[1])
+    }
+
     /// Draws the factor on the error bars, if it is fitted, from its posterior at this chi squared.
     pub(crate) fn draw_inflation(&self, chi_squared: f64, stream: &mut Stream) -> Option<f64> {
         self.inflation.as_ref().map(|inflation| inflation.draw(chi_squared, stream))

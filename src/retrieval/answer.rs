@@ -63,7 +63,12 @@ impl Finding {
     ) -> Result<Self> {
         let y = aview1(answer.y);
         let residuals = observation.whitened_residuals(y);
-        if y.iter().any(|value| value.is_nan()) || residuals.iter().any(|r| !r.is_finite()) {
+        // Once cut, a fill value such as 1e300 would be a plateau that no engine can learn from.
+        let is_filler =
+            !residuals.is_empty() && residuals.iter().all(|r| r.abs() >= LARGEST_RESIDUAL);
+        let is_undefined =
+            y.iter().any(|value| value.is_nan()) || residuals.iter().any(|r| !r.is_finite());
+        if is_undefined || is_filler {
             return Ok(Self::rejected(kind, None));
         }
         let cut = residuals.iter().map(|r| r.clamp(-LARGEST_RESIDUAL, LARGEST_RESIDUAL));

@@ -5,8 +5,9 @@ use super::history::{History, Tally};
 use super::run::{Run, Standing};
 use crate::error::{Error, Result, rounded};
 use crate::inference::{MAX_UNSOLVED_SHARE, chi_squared_limit};
-use crate::posterior::{Posterior, Verdict};
-use crate::problem::Model;
+use crate::numerics::normal::{self, LARGEST_Z};
+use crate::posterior::{Posterior, Verdict, WeightSums};
+use crate::problem::{Likelihood, Model};
 
 /// A best fit that is off by so many sigma gets a remark, or the verdict. Real spectra often have
 /// the first.
@@ -15,6 +16,8 @@ const MISFIT_SIGMA: f64 = 5.0;
 /// So many draws are tried for extrapolation, and so many of them may show it.
 const EXTRAPOLATION_DRAWS: usize = 100;
 const MAX_EXTRAPOLATED_DRAWS: usize = 5;
+/// So much of the posterior may lie on a face of the unit cube.
+const MAX_FACE_SHARE: f64 = 0.01;
 
 /// Refuses a run whose every call was rejected.
 pub(super) fn ensure_any_accepted(history: &History, tally: Tally) -> Result<()> {
@@ -23,8 +26,8 @@ pub(super) fn ensure_any_accepted(history: &History, tally: Tally) -> Result<()>
     }
     let reason = history.notes.iter().find_map(|note| note.unsolved.as_ref());
     Err(Error::Numerical(format!(
-        "the model rejected all of its {} points{}; check that it sets every value of y, and that \
-         the prior covers where it is valid",
+        "the model rejected all of its {} points{}; check that it sets every value of y, in the \
+         observation's units, and that the prior covers where it is valid",
         tally.calls,
         reason.map(|reason| format!(" ({reason})")).unwrap_or_default()
     )))
@@ -40,15 +43,17 @@ pub(super) fn review(outcome: &mut Outcome, run: &Run, task: &Task, extrapolatio
         Standing::OutOfCalls => Some((Verdict::NotConverged, out_of_calls(run, task))),
         Standing::Finished => {
             let [poor_fit, misfit] = [POOR_FIT_SIGMA, MISFIT_SIGMA]
-                .map(|sigma| misfit(history, sigma).filter(|_| !task.likelihood.is_inflated()));
+                .map(|sigma| misfit(history, &task.likelihood, sigma));
             outcome.remarks.extend(poor_fit.filter(|_| misfit.is_none()));
             let incomplete = unsolved(history, outcome).map(|reason| (Verdict::Incomplete, reason));
+            let unresolved = beyond_reach(history, outcome, task.dim);
             if outcome.verdict == Verdict::Trusted {
-                let beyond = extrapolation.map(|reason| (Verdict::OutOfRange, reason.into()));
+                let beyond = unresolved.or(extrapolation.map(String::from));
+                let beyond = beyond.map(|reason| (Verdict::OutOfRange, reason));
                 incomplete.or(beyond).or(misfit.map(|reason| (Verdict::Misfit, reason)))
             } else {
                 // A misfit would vouch for the sampling, so the engine's doubt comes first.
-                outcome.remarks.extend(misfit);
+                outcome.remarks.extend(unresolved.into_iter().chain(misfit));
                 incomplete
             }
         }
@@ -100,17 +105,43 @@ fn out_of_calls(run: &Run, task: &Task) -> String {
 }
 
 /// The fit may use none of its parameters well, so none is taken off the degrees of freedom.
-fn misfit(history: &History, sigma: f64) -> Option<String> {
-    let (least, measurements) = (history.least_chi_squared(), history.calls.residual_len());
+fn misfit(history: &History, likelihood: &Likelihood, sigma: f64) -> Option<String> {
+    let least = history.least_chi_squared() / likelihood.largest_inflation().powi(2);
+    let measurements = history.calls.residual_len();
     let limit = chi_squared_limit(measurements, sigma);
     (least > limit).then(|| {
+        let (errors, remedy) = if likelihood.is_inflated() {
+            (" with the largest error inflation", "allow a larger one")
+        } else {
+            ("", "fit an error inflation")
+        };
         format!(
-            "the best fit has a chi squared of {:?} for {measurements} measurements, where noise \
-             allows {:?} at {sigma} sigma; check the model, the prior and the errors, or fit an \
-             error inflation",
+            "the best fit has a chi squared of {:?} for {measurements} measurements{errors}, \
+             where noise allows {:?} at {sigma} sigma; check the model, the prior and the errors, \
+             or {remedy}",
             rounded(least),
             rounded(limit)
         )
+    })
+}
+
+/// Draws stop short of the cube's faces, so a posterior beyond that piles up where they stop, with
+/// weights that look sound.
+fn beyond_reach(history: &History, outcome: &Outcome, dim: usize) -> Option<String> {
+    let ln_total = WeightSums::of(outcome.draws.iter().map(|draw| draw.1)).ln_sum();
+    (0..dim).find_map(|axis| {
+        let draws = outcome.draws.iter();
+        let on_a_face = draws.filter(|draw| normal::is_on_a_face(history.calls.cube(draw.0)[axis]));
+        let share: f64 = on_a_face.map(|draw| (draw.1 - ln_total).exp()).sum();
+        (share > MAX_FACE_SHARE).then(|| {
+            format!(
+                "{:.0} % of the posterior lies in the outermost {:.0e} of the prior of parameter \
+                 {axis} ({LARGEST_Z} sd out, for a Gaussian), which cannot be resolved; move that \
+                 prior, or make it log-uniform if it spans many decades",
+                100.0 * share,
+                normal::cube_level(-LARGEST_Z)
+            )
+        })
     })
 }
 

@@ -89,6 +89,10 @@ fn a_misfit_keeps_its_evidence_and_an_inflation_explains_it() {
     assert_eq!(plain.verdict(), Verdict::Misfit);
     assert!(!plain.explanation().contains("pass every check"));
 
+    let too_little = scattered.with_inflation(0.5, 1.2).unwrap();
+    let capped = model.finish(retrieval_of(model.prior().unwrap(), too_little, ""));
+    assert_eq!(capped.verdict(), Verdict::Misfit);
+
     let inflated = scattered.with_inflation(0.5, 20.0).unwrap();
     let fitted = model.finish(retrieval_of(model.prior().unwrap(), inflated, ""));
     assert_eq!(fitted.verdict(), Verdict::Trusted);
