@@ -33,6 +33,8 @@ pub(super) struct Descent {
     pub objective: f64,
     /// Half the objective's Gauss-Newton Hessian, at the last linearisation.
     pub curvature: DMatrix<f64>,
+    /// Only while `curvature` lacks an axis, as beside a rejected region.
+    earlier_curvature: Option<DMatrix<f64>>,
     half_gradient: DVector<f64>,
     anchor: DVector<f64>,
     nudges: DVector<f64>,
@@ -45,6 +47,7 @@ impl Descent {
         Self {
             objective: misfit + (&z - &anchor).norm_squared(),
             curvature: DMatrix::identity(dim, dim),
+            earlier_curvature: None,
             half_gradient: DVector::zeros(dim),
             nudges: z.map(|z| FIRST_NUDGE.copysign(-z)),
             damping: FIRST_DAMPING,
@@ -91,11 +94,14 @@ impl Descent {
         mut jacobian: DMatrix<f64>,
         precision: f64,
     ) {
+        let mut lacks_an_axis = false;
         for mut column in jacobian.column_iter_mut() {
             if !column.norm_squared().is_finite() {
                 column.fill(0.0);
+                lacks_an_axis = true;
             }
         }
+        self.earlier_curvature = lacks_an_axis.then(|| self.whole_curvature().clone());
         let dim = self.z.len();
         self.curvature = jacobian.tr_mul(&jacobian) * precision + DMatrix::identity(dim, dim);
         self.half_gradient = jacobian.tr_mul(residuals) * precision + &self.z - &self.anchor;
@@ -127,6 +133,17 @@ impl Descent {
             self.damping = (self.damping * DAMPING_ON_FAILURE).max(1.0);
             None
         }
+    }
+
+    /// The latest curvature that knows every axis. One that lacks an axis is as wide as the prior
+    /// along it.
+    pub(super) fn whole_curvature(&self) -> &DMatrix<f64> {
+        self.earlier_curvature.as_ref().unwrap_or(&self.curvature)
+    }
+
+    /// Of the local Gaussian.
+    pub(super) fn covariance(&self) -> Option<DMatrix<f64>> {
+        Some(self.curvature.clone().cholesky()?.inverse())
     }
 
     /// The squared distance to a point, in the widths of the local Gaussian.

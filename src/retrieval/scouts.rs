@@ -36,6 +36,8 @@ const GOOD_DEFICIT: f64 = 10.0;
 /// Modes are further apart than this, per dimension, in squared Gaussian widths.
 const MODE_SEPARATION: f64 = 4.0;
 const MAX_MODES: usize = 32;
+/// Ends this far apart, in squared total widths, share no peak and no ridge.
+const PEAK_SEPARATION: f64 = 200.0;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 enum Scout {
@@ -160,12 +162,23 @@ impl Scouts {
         &self.visited
     }
 
+    /// Objects if there are more peaks than [`Self::modes`] can give.
+    pub(super) fn doubt(&self) -> Option<String> {
+        let count = self.arrivals_by_peak().len();
+        (count > MAX_MODES).then(|| {
+            format!(
+                "the scouts found {count} separate peaks, and only {MAX_MODES} can be followed; \
+                 narrow the prior, as by ordering parameters that can be swapped"
+            )
+        })
+    }
+
     /// What a user should know of the search.
     pub(super) fn remark(&self) -> Option<String> {
         let is_lone = |basin: &Basin| basin.arrivals == 1 && self.deficit(basin) < GOOD_DEFICIT;
         if self.count == 0 {
             Some("no search for modes was made".into())
-        } else if self.basins.iter().any(is_lone) {
+        } else if self.basins.iter().any(is_lone) || self.arrivals_by_peak().contains(&1) {
             let count = self.ends.len();
             Some(format!(
                 "only one of {count} scouts reached one of the good fits, so there may be further \
@@ -175,6 +188,24 @@ impl Scouts {
         } else {
             None
         }
+    }
+
+    /// The scouts that reached each good fit. Unlike basins, peaks may have the same prediction.
+    fn arrivals_by_peak(&self) -> Vec<usize> {
+        let is_good = |end: &&End| self.deficit(&self.basins[end.basin]) < GOOD_DEFICIT;
+        let mut peaks: Vec<(&DVector<f64>, f64, usize)> = Vec::new();
+        for End { descent, .. } in self.ends.iter().filter(is_good) {
+            let Some(covariance) = descent.covariance() else { continue };
+            let reach = PEAK_SEPARATION * covariance.trace();
+            let known = peaks.iter_mut().find(|(centre, its_reach, _)| {
+                (*centre - &descent.z).norm_squared() < reach.max(*its_reach)
+            });
+            match known {
+                Some((.., arrivals)) => *arrivals += 1,
+                None => peaks.push((&descent.z, reach, 1)),
+            }
+        }
+        peaks.into_iter().map(|(.., arrivals)| arrivals).collect()
     }
 
     fn best_objective(&self) -> f64 {

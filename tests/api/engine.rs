@@ -1,13 +1,17 @@
 //! The default engine on small problems with exact answers.
 
 use std::f64::consts::TAU;
+use std::ops::ControlFlow;
 
-use exoflow::{Model, Observation, Posterior, Retrieval, RetrievalOptions, Threads, Verdict};
+use exoflow::{
+    Model, Observation, Posterior, Retrieval, RetrievalOptions, RetrievalProgress, Threads, Verdict,
+};
 
 use crate::common::bent::Bent;
 use crate::common::formula::Formula;
 use crate::common::known::{Known, without_derivatives};
 use crate::common::*;
+use crate::decay::retrieval_of;
 
 fn retrieve(model: &dyn Model, observation: Observation, options: &RetrievalOptions) -> Posterior {
     let mut retrieval =
@@ -112,4 +116,34 @@ fn a_model_too_rough_to_emulate_fails_the_verdict() {
     assert_eq!(posterior.verdict(), Verdict::NotConverged);
     assert!(posterior.explanation().contains("look for noise"), "{}", posterior.explanation());
     assert!(posterior.model_calls() < 25_000);
+}
+
+#[test]
+fn a_huge_fill_value_rejects_its_point() {
+    let model = Formula::new(&[[0.0, 1.0]; 2], 2, |theta, y| {
+        y.copy_from_slice(if theta[0] > 0.5 { &[1e300; 2] } else { theta });
+    });
+    let observation = Observation::new(&[0.5; 2], &[0.05; 2]).unwrap();
+    assert_evidence(&retrieve(&model, observation, &without_derivatives(1)), 0.5_f64.ln());
+}
+
+#[test]
+fn the_search_tells_of_more_peaks_than_it_can_follow_though_they_predict_alike() {
+    let explanation_after_the_search = |dim: usize| {
+        let model = Formula::new(&vec![[-1.0, 1.0]; dim], dim, |theta, y| {
+            y.iter_mut().zip(theta).for_each(|(y, theta)| *y = theta * theta);
+        });
+        let observation = Observation::new(&vec![0.25; dim], &vec![0.01; dim]).unwrap();
+        let mut retrieval = retrieval_of(model.prior().unwrap(), observation, "");
+        let stop_after_the_search = &mut |progress: RetrievalProgress| match progress.stage {
+            "searching for modes" => ControlFlow::Continue(()),
+            _ => ControlFlow::Break(()),
+        };
+        retrieval.run_watched(&model, Some(stop_after_the_search)).unwrap_err();
+        retrieval.posterior().unwrap().explanation().to_string()
+    };
+    let [few, many, too_many] = [2, 5, 7].map(explanation_after_the_search);
+    assert!(!few.contains("further modes"), "{few}");
+    assert!(many.contains("further modes") && !many.contains("separate peaks"), "{many}");
+    assert!(too_many.contains("separate peaks"), "{too_many}");
 }

@@ -119,6 +119,33 @@ fn a_posterior_against_a_wall_of_rejections_is_right() {
 }
 
 #[test]
+fn a_rejected_finite_difference_does_not_widen_the_start() {
+    let model = Formula::new(&[[0.0, 1.0]; 2], 2, |theta, y| y.copy_from_slice(theta))
+        .rejecting(|theta| theta[0] > 0.52);
+    let observation = Observation::new(&[0.5; 2], &[0.05; 2]).unwrap();
+    for seed in 1..=3 {
+        let keys = format!("seed = {seed}\nderivatives = false\n{BRIEF}");
+        let retrieval = finished(&model, model.prior().unwrap(), observation.clone(), &keys);
+        // The wall is 0.4 sigma from the peak, and leaves 65.5 % of it.
+        assert_right(&retrieval.posterior().unwrap(), 0.655_f64.ln());
+        let tally = retrieval.tally();
+        assert!(tally.rejected < tally.calls / 2, "{tally:?}");
+    }
+}
+
+#[test]
+fn a_posterior_too_far_out_in_the_prior_is_out_of_range() {
+    let model = Formula::new(&[[0.0, 1.0]], 1, |theta, y| y.copy_from_slice(theta));
+    let verdict_at = |value: f64| {
+        let prior = Prior::gaussian(&[0.0], &[1.0]).unwrap();
+        let observation = Observation::new(&[value], &[0.1]).unwrap();
+        finished(&model, prior, observation, BRIEF).posterior().unwrap().verdict()
+    };
+    assert_eq!(verdict_at(6.5), Verdict::Trusted);
+    assert_eq!([-7.2, 7.2].map(verdict_at), [Verdict::OutOfRange; 2]);
+}
+
+#[test]
 fn a_second_mode_is_weighed_and_doubted() {
     let model = Formula::new(&[[-3.0, 3.0]; 2], 2, |theta, y| {
         y.copy_from_slice(&[theta[0].powi(2), theta[1]])

@@ -37,8 +37,9 @@ const MAX_RETRIES: usize = 3;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Emulated {
     stage: Stage,
-    /// What the scouts had to say.
+    /// What the scouts had to say. Their doubt stands, however well the sampling goes.
     remark: Option<String>,
+    doubt: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -73,7 +74,7 @@ impl Landscape<'_> {
 
 impl Emulated {
     pub(super) fn new(task: &Task) -> Self {
-        Self { stage: Stage::Scouting(Scouts::new(task)), remark: None }
+        Self { stage: Stage::Scouting(Scouts::new(task)), remark: None, doubt: None }
     }
 
     fn correction(&self) -> Option<&Correction> {
@@ -96,7 +97,7 @@ impl Engine for Emulated {
                 if let Some(request) = scouts.advance(task, calls, reply) {
                     return Ok(Some(request));
                 }
-                self.remark = scouts.remark();
+                (self.remark, self.doubt) = (scouts.remark(), scouts.doubt());
                 let (rounds, cube) = Rounds::new(task, &scouts.modes(), scouts.visited())?;
                 let learning = Learning { rounds, correction: None, retries: 0, proposal: None };
                 self.stage = Stage::Learning(Box::new(learning));
@@ -122,10 +123,14 @@ impl Engine for Emulated {
                 (draws.collect(), None, Some(doubt.into()))
             }
         };
-        let verdict = if doubt.is_some() { Verdict::NotConverged } else { Verdict::Trusted };
-        let reason =
-            doubt.unwrap_or("the model corrected the draws, and they pass every check".into());
-        let remarks = [reason].into_iter().chain(self.remark.clone()).collect();
+        let mut remarks: Vec<String> = self.doubt.clone().into_iter().chain(doubt).collect();
+        let verdict = if remarks.is_empty() {
+            remarks.push("the model corrected the draws, and they pass every check".into());
+            Verdict::Trusted
+        } else {
+            Verdict::NotConverged
+        };
+        remarks.extend(self.remark.clone());
         Ok(Outcome { draws, evidence, elbo: None, verdict, remarks })
     }
 

@@ -102,8 +102,6 @@ pub(super) fn laplace_mixture<'a>(
     descents: impl Iterator<Item = &'a Descent>,
     tails: Tails,
 ) -> Option<Mixture> {
-    let peak = |descent: &Descent| {
-        Some((descent.z.clone(), descent.curvature.clone().cholesky()?.inverse()))
-    };
+    let peak = |descent: &Descent| Some((descent.z.clone(), descent.covariance()?));
     Mixture::of_peaks(descents.filter_map(peak), tails)
 }

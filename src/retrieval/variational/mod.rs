@@ -122,9 +122,10 @@ fn unfinished(reason: &str) -> Outcome {
 fn peaks_of(scouts: &Scouts) -> Vec<Peak> {
     let mut peaks = Vec::new();
     for mode in scouts.modes() {
-        if let Some(factors) = mode.curvature.clone().cholesky() {
+        let precision = mode.whole_curvature().clone();
+        if let Some(factors) = precision.clone().cholesky() {
             let ln_mass = -0.5 * (mode.objective + factors.ln_determinant());
-            peaks.push(Peak { centre: mode.z.clone(), precision: mode.curvature.clone(), ln_mass });
+            peaks.push(Peak { centre: mode.z.clone(), precision, ln_mass });
         }
     }
     peaks.sort_by(|first, second| second.ln_mass.total_cmp(&first.ln_mass));
