@@ -6,8 +6,7 @@ use nalgebra::{DMatrix, DVector};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use crate::numerics::normal::LARGEST_Z;
-pub(super) use crate::numerics::normal::{cube_level, probit};
+use crate::numerics::normal::{LARGEST_Z, cube_level};
 
 const FIRST_DAMPING: f64 = 10.0;
 const DAMPING_ON_SUCCESS: f64 = 0.2;
@@ -22,9 +21,13 @@ const NUDGE_LIMITS: [f64; 2] = [1e-4, 0.1];
 const NUDGE_RESPONSE: f64 = 2.0;
 const NUDGE_RESPONSE_SHARE: f64 = 0.01;
 
+pub(super) fn rows_of(points: &[DVector<f64>], dim: usize) -> Array2<f64> {
+    Array2::from_shape_fn((points.len(), dim), |(row, axis)| points[row][axis])
+}
+
 /// The points in the cube, one a row.
 pub(super) fn cube_of(points: &[DVector<f64>], dim: usize) -> Array2<f64> {
-    Array2::from_shape_fn((points.len(), dim), |(row, axis)| cube_level(points[row][axis]))
+    rows_of(points, dim).mapv_into(cube_level)
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]

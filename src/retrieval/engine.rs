@@ -8,6 +8,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
+use super::chart::Chart;
 use crate::error::Result;
 use crate::numerics::{Threads, memory};
 use crate::posterior::{Chains, Estimate, Verdict};
@@ -16,6 +17,7 @@ use crate::problem::Likelihood;
 /// The problem, as an engine sees it. Only the last three fields may change when a run resumes.
 pub(super) struct Task {
     pub dim: usize,
+    pub chart: Chart,
     pub likelihood: Likelihood,
     /// The most that the model can give.
     pub offer: Want,

@@ -7,6 +7,7 @@ mod answer;
 mod ask_tell;
 mod batch;
 mod built_in;
+mod chart;
 mod checkpoint;
 mod derivative_check;
 mod descent;
@@ -24,6 +25,7 @@ mod scouts;
 mod variational;
 
 use self::batch::Batch;
+use self::chart::Chart;
 use self::checkpoint::{Checkpoint, Identity, Saved};
 use self::engine::Task;
 use self::history::History;
@@ -96,6 +98,7 @@ impl Retrieval {
         }
         let task = Task {
             dim,
+            chart: Chart::default(),
             likelihood: observation.likelihood(),
             offer: Want::Values,
             seed: options.seed,
@@ -218,6 +221,8 @@ impl Retrieval {
         let interface = model.unwrap_or_else(|| self.interface.clone());
         interface::ensure_distinct(&self.columns(&interface))?;
         self.task.offer = if self.options.derivatives { interface.offer() } else { Want::Values };
+
+        self.task.chart = Chart::of(&self.prior)?;
 
         self.resume()?;
         let mut run = self.run.take().unwrap_or_else(|| Run {

@@ -11,6 +11,8 @@ use crate::numerics::normal;
 use crate::numerics::random::{self, Purpose};
 
 const DEFAULT_COUNT: usize = 96;
+/// The default search goes on up to this count while one scout alone has reached some good fit.
+const MAX_DEFAULT_COUNT: usize = 400;
 const DEFAULT_CALLS: usize = 5000;
 /// With Jacobians, this buys more scouts than the above does without.
 const DEFAULT_CALLS_WITH_JACOBIANS: usize = 3000;
@@ -225,15 +227,18 @@ impl Scouts {
         let points_each = if task.offer == Want::Jacobians { 1 } else { task.dim.div_ceil(2) };
         let has_room = self.active.len() < LEAST_ACTIVE.max(task.least_batch / points_each);
         // A start that the model rejects does not count, but there must be an end to them.
-        if !has_room || started >= self.count || self.draws - started >= DEFAULT_CALLS {
+        if !has_room || self.draws - started >= DEFAULT_CALLS {
             return false;
         }
-        self.most_calls.is_none_or(|most_calls| {
+        self.most_calls.map_or(started < self.count, |most_calls| {
             // Those under way have spent about half of what they will.
             let progress = self.ends.len() as f64 + 0.5 * self.active.len() as f64;
             let expected_calls = self.spent_calls as f64 * (started + 1) as f64 / progress.max(1.0);
             let lone = self.basins.iter().filter(|basin| basin.arrivals == 1).count();
-            expected_calls <= most_calls as f64 && started < SCOUTS_PER_LONE_BASIN * (lone + 1)
+            let is_unsure = started < self.count.min(SCOUTS_PER_LONE_BASIN * (lone + 1));
+            let has_lone_peak =
+                || started < MAX_DEFAULT_COUNT && self.arrivals_by_peak().contains(&1);
+            expected_calls <= most_calls as f64 && (is_unsure || has_lone_peak())
         })
     }
 

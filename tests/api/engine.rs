@@ -4,7 +4,8 @@ use std::f64::consts::TAU;
 use std::ops::ControlFlow;
 
 use exoflow::{
-    Model, Observation, Posterior, Retrieval, RetrievalOptions, RetrievalProgress, Threads, Verdict,
+    Model, Observation, Posterior, Prior, Retrieval, RetrievalOptions, RetrievalProgress, Threads,
+    Verdict,
 };
 
 use crate::common::bent::Bent;
@@ -90,6 +91,23 @@ fn a_best_fit_that_the_model_rejects_leaves_the_tail_beside_it() {
         retrieve(&model.rejecting(|theta| theta[0] < 0.2), observation, &without_derivatives(1));
     let beyond_two_sigma = 0.02275_f64;
     assert_evidence(&posterior, beyond_two_sigma.ln() - 2.0 * 10.0_f64.ln());
+}
+
+#[test]
+fn gaussian_priors_keep_a_linear_model_linear_far_into_their_tails() {
+    for (dim, value, sigma) in [(6, 1.0, 0.01), (1, 6.0, 0.1)] {
+        let prior = Prior::gaussian(&vec![0.0; dim], &vec![1.0; dim]).unwrap();
+        let model = Formula::new(&vec![[0.0, 1.0]; dim], 1, |theta, y| y[0] = theta.iter().sum());
+        let observation = Observation::new(&[value], &[sigma]).unwrap();
+        let mut retrieval =
+            Retrieval::new(prior, observation, &without_derivatives(1), Threads::ONE).unwrap();
+        retrieval.run(&model).unwrap();
+        let posterior = retrieval.posterior().unwrap();
+        let variance = dim as f64 + sigma * sigma;
+        assert_evidence(&posterior, -0.5 * (value * value / variance + (TAU * variance).ln()));
+        assert!((posterior.moments(0).unwrap().0 - value / variance).abs() < 0.1);
+        assert!(posterior.model_calls() < 5000, "{}", posterior.model_calls());
+    }
 }
 
 #[test]

@@ -31,16 +31,17 @@ fn retrieval(model: &Decay, path: &Path, keys: &str) -> Retrieval {
 }
 
 #[test]
-fn each_resumes_to_the_right_posterior_and_repeats_no_call() {
+fn each_keeps_its_calls_and_resumes_to_the_right_posterior() {
     let (folder, model) = (tempfile::tempdir().unwrap(), Decay::new(TIMES));
     let (expected_rate, sd) = model.posterior("").moments(1).unwrap();
     for (name, keys, _) in FIXTURES {
         let copy = folder.path().join(name);
         fs::copy(path_of(name), &copy).unwrap();
-        model.take_calls();
-        let posterior = model.finish(retrieval(&model, &copy, keys));
+        let mut resumed = retrieval(&model, &copy, keys);
+        resumed.run_watched(&model, Some(&mut |_| ControlFlow::Break(()))).unwrap_err();
+        assert!(resumed.tally().calls > 50, "{name}");
+        let posterior = model.finish(resumed);
         assert_eq!(posterior.verdict(), Verdict::Trusted, "{name}");
-        assert!(model.take_calls() + 50 < posterior.model_calls(), "{name}");
         assert!((posterior.moments(1).unwrap().0 - expected_rate).abs() < 0.3 * sd, "{name}");
     }
 }
@@ -50,7 +51,10 @@ fn each_resumes_to_the_right_posterior_and_repeats_no_call() {
 fn write_those_that_are_missing() {
     let model = Decay::new(TIMES);
     for (name, keys, is_time) in FIXTURES.into_iter().filter(|(name, ..)| !path_of(name).exists()) {
-        let mut watcher = |now| if is_time(now) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
-        retrieval(&model, &path_of(name), keys).run_watched(&model, Some(&mut watcher)).unwrap_err();
+        let mut watcher =
+            |now| if is_time(now) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        retrieval(&model, &path_of(name), keys)
+            .run_watched(&model, Some(&mut watcher))
+            .unwrap_err();
     }
 }

@@ -30,7 +30,7 @@ pub(super) struct Emulator {
     pub gate: Option<Gate>,
 }
 
-/// The network's inputs are the cube's coordinates in this frame, and then one.
+/// The network's inputs are the chart's coordinates in this frame, and then one.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Frame {
     pub centres: Vec<f64>,
@@ -52,15 +52,15 @@ struct Workspace {
 }
 
 impl Frame {
-    pub(super) fn inputs(&self, cube: ArrayView2<'_, f64>) -> Result<Matrix> {
+    pub(super) fn inputs(&self, points: ArrayView2<'_, f64>) -> Result<Matrix> {
         let mut inputs = Matrix::default();
-        self.write_inputs(cube, &mut inputs)?;
+        self.write_inputs(points, &mut inputs)?;
         Ok(inputs)
     }
 
-    fn write_inputs(&self, cube: ArrayView2<'_, f64>, inputs: &mut Matrix) -> Result<()> {
-        inputs.reshape(cube.nrows(), cube.ncols() + 1)?;
-        for (inputs, point) in inputs.iter_rows_mut().zip(cube.rows()) {
+    fn write_inputs(&self, points: ArrayView2<'_, f64>, inputs: &mut Matrix) -> Result<()> {
+        inputs.reshape(points.nrows(), points.ncols() + 1)?;
+        for (inputs, point) in inputs.iter_rows_mut().zip(points.rows()) {
             let axes = self.centres.iter().zip(&self.widths);
             for ((input, level), (centre, width)) in inputs.iter_mut().zip(point).zip(axes) {
                 *input = ((level - centre) / width) as f32;
@@ -76,11 +76,11 @@ impl Emulator {
     pub(super) fn ln_l(
         &self,
         likelihood: &Likelihood,
-        cube: ArrayView2<'_, f64>,
+        points: ArrayView2<'_, f64>,
     ) -> Result<Vec<f64>> {
-        let mut ln_l = Vec::with_capacity(cube.nrows());
+        let mut ln_l = Vec::with_capacity(points.nrows());
         let mut work = Workspace::default();
-        for chunk in cube.axis_chunks_iter(Axis(0), CHUNK_POINTS) {
+        for chunk in points.axis_chunks_iter(Axis(0), CHUNK_POINTS) {
             self.predict(chunk, &mut work)?;
             let first = ln_l.len();
             for residuals in work.outputs.iter_rows() {
@@ -101,14 +101,14 @@ impl Emulator {
     }
 
     /// The predicted residuals of each row, in a basis of the emulator's own.
-    pub(super) fn residuals(&self, cube: ArrayView2<'_, f64>) -> Result<Array2<f32>> {
+    pub(super) fn residuals(&self, points: ArrayView2<'_, f64>) -> Result<Array2<f32>> {
         let mut work = Workspace::default();
-        self.predict(cube, &mut work)?;
+        self.predict(points, &mut work)?;
         Ok(work.outputs.into())
     }
 
-    fn predict(&self, cube: ArrayView2<'_, f64>, work: &mut Workspace) -> Result<()> {
-        self.frame.write_inputs(cube, &mut work.inputs)?;
+    fn predict(&self, points: ArrayView2<'_, f64>, work: &mut Workspace) -> Result<()> {
+        self.frame.write_inputs(points, &mut work.inputs)?;
         self.network.apply(&work.inputs, &mut work.units, &mut work.outputs)?;
         multiply(work.units.view(), &self.from_units, &mut work.outputs)?;
         let linear_part = Product {

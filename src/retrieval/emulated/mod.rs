@@ -17,6 +17,7 @@ mod training;
 
 use std::ops::Range;
 
+use nalgebra::DVector;
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +26,7 @@ use self::emulator::Emulator;
 use self::pool::Pool;
 use self::proposal::Proposal;
 use self::rounds::Rounds;
+use super::descent::rows_of;
 use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
 use super::scouts::Scouts;
 use crate::error::Result;
@@ -59,7 +61,7 @@ struct Learning {
     proposal: Option<Proposal>,
 }
 
-/// The emulated likelihood over the cube.
+/// The emulated likelihood. Its points, and all others in this module, are in the task's chart.
 #[derive(Clone, Copy)]
 struct Landscape<'a> {
     task: &'a Task,
@@ -67,8 +69,12 @@ struct Landscape<'a> {
 }
 
 impl Landscape<'_> {
-    fn ln_l(self, cube: ArrayView2<'_, f64>) -> Result<Vec<f64>> {
-        self.emulator.ln_l(&self.task.likelihood, cube)
+    fn ln_l(self, points: ArrayView2<'_, f64>) -> Result<Vec<f64>> {
+        self.emulator.ln_l(&self.task.likelihood, points)
+    }
+
+    fn points_at(self, z: &[DVector<f64>]) -> Array2<f64> {
+        self.task.chart.of_z(rows_of(z, self.task.dim))
     }
 }
 
@@ -103,7 +109,10 @@ impl Engine for Emulated {
                 self.stage = Stage::Learning(Box::new(learning));
                 Some(cube)
             }
-            Stage::Learning(learning) => learning.advance(task, calls, reply.rows.clone())?,
+            Stage::Learning(learning) => {
+                let points = learning.advance(task, calls, reply.rows.clone())?;
+                points.map(|points| task.chart.to_cube(points))
+            }
         };
         Ok(cube.map(|cube| Request { cube, want: Want::Values }))
     }
@@ -151,8 +160,8 @@ impl Learning {
         batch: Range<usize>,
     ) -> Result<Option<Array2<f64>>> {
         let Some(correction) = &mut self.correction else {
-            if let Some(cube) = self.rounds.advance(task, calls, batch)? {
-                return Ok(Some(cube));
+            if let Some(points) = self.rounds.advance(task, calls, batch)? {
+                return Ok(Some(points));
             }
             self.correction = Some(Correction::default());
             return self.advance(task, calls, 0..0);
@@ -180,6 +189,7 @@ impl Learning {
                 Some(proposal) => proposal,
                 None => Proposal::build(&self.rounds, land, &mut stream(self.retries))?,
             };
+            correction.pools.iter_mut().for_each(Pool::close);
             correction.pools.push(Pool::draw(&proposal, land, &mut stream(calls.len()))?);
             self.proposal = Some(proposal);
         }

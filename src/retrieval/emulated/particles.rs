@@ -1,4 +1,4 @@
-//! Draws from the emulated posterior, by sequential Monte Carlo in the cube.
+//! Draws from the emulated posterior, by sequential Monte Carlo.
 
 use ndarray::{Array2, Axis, s};
 use rand::Rng;
@@ -23,7 +23,7 @@ const NEIGHBOURS_SHARE: usize = 40;
 
 #[derive(Clone)]
 pub(super) struct Particles {
-    pub cube: Array2<f64>,
+    pub points: Array2<f64>,
     pub ln_l: Vec<f64>,
     beta: f64,
 }
@@ -35,16 +35,17 @@ impl Particles {
         stream: &mut Stream,
     ) -> Result<Self> {
         let cube = Array2::from_shape_fn((count, land.task.dim), |_| stream.sample(Open01));
-        Ok(Self { ln_l: land.ln_l(cube.view())?, cube, beta: 0.0 })
+        let points = land.task.chart.of_cube(cube);
+        Ok(Self { ln_l: land.ln_l(points.view())?, points, beta: 0.0 })
     }
 
-    pub(super) fn of_posterior(cube: Array2<f64>, ln_l: Vec<f64>) -> Self {
-        Self { cube, ln_l, beta: 1.0 }
+    pub(super) fn of_posterior(points: Array2<f64>, ln_l: Vec<f64>) -> Self {
+        Self { points, ln_l, beta: 1.0 }
     }
 
     /// `count` of them, at random.
     pub(super) fn some(&self, count: usize, stream: &mut Stream) -> Array2<f64> {
-        self.cube.select(Axis(0), &index::sample(stream, self.len(), count).into_vec())
+        self.points.select(Axis(0), &index::sample(stream, self.len(), count).into_vec())
     }
 
     fn len(&self) -> usize {
@@ -68,7 +69,7 @@ impl Particles {
             let weights = tempered(ln_weights, power)?;
             let picks: Vec<usize> =
                 systematic_picks(&weights, self.len(), stream.random()).collect();
-            self.cube = self.cube.select(Axis(0), &picks);
+            self.points = self.points.select(Axis(0), &picks);
             self.ln_l = picks.iter().map(|&pick| self.ln_l[pick]).collect();
             self.beta = if power < 1.0 { self.beta + power * left } else { beta };
             self.mix(LEAST_MOVES.max(land.task.dim), land, stream)?;
@@ -83,22 +84,26 @@ impl Particles {
         land: Landscape<'_>,
         stream: &mut Stream,
     ) -> Result<()> {
-        let mut trials = self.cube.clone();
+        let mut trials = self.points.clone();
         let mut movers = Vec::new();
         for _ in 0..moves {
             movers.clear();
             for index in 0..self.len() {
                 let trial = trials.row_mut(movers.len()).into_slice().expect("rows are contiguous");
-                if self.propose(index, trial, stream) {
-                    movers.push(index);
+                self.propose(index, trial, stream);
+                let ln_prior = land.task.chart.ln_prior(&*trial);
+                if ln_prior.is_finite() {
+                    movers
+                        .push((index, ln_prior - land.task.chart.ln_prior(self.points.row(index))));
                 }
             }
             let trials = trials.slice(s![..movers.len(), ..]);
-            for ((&index, trial), ln_l) in movers.iter().zip(trials.rows()).zip(land.ln_l(trials)?)
+            for ((&(index, ln_prior_ratio), trial), ln_l) in
+                movers.iter().zip(trials.rows()).zip(land.ln_l(trials)?)
             {
-                let ln_ratio = self.beta * (ln_l - self.ln_l[index]);
+                let ln_ratio = ln_prior_ratio + self.beta * (ln_l - self.ln_l[index]);
                 if ln_ratio >= 0.0 || stream.random::<f64>() < ln_ratio.exp() {
-                    self.cube.row_mut(index).assign(&trial);
+                    self.points.row_mut(index).assign(&trial);
                     self.ln_l[index] = ln_l;
                 }
             }
@@ -106,24 +111,21 @@ impl Particles {
         Ok(())
     }
 
-    /// Fills `trial`, and returns whether it is inside the cube.
-    fn propose(&self, index: usize, trial: &mut [f64], stream: &mut Stream) -> bool {
+    fn propose(&self, index: usize, trial: &mut [f64], stream: &mut Stream) {
         let count = self.len();
         let reach = if stream.random() { count / 2 } else { count.div_ceil(NEIGHBOURS_SHARE) };
         let mut other = || {
             let offset = stream.random_range(1..=reach);
-            self.cube.row(
+            self.points.row(
                 (if stream.random() { index + offset } else { index + count - offset }) % count,
             )
         };
         let (from, to) = (other(), other());
         let step = BEST_STEP / (2.0 * trial.len() as f64).sqrt()
             * stream.random_range(LN_STEP_FACTORS).exp();
-        let mut is_inside = true;
-        for (axis, level) in trial.iter_mut().enumerate() {
-            *level = self.cube[[index, axis]] + step * (to[axis] - from[axis]);
-            is_inside &= *level > 0.0 && *level < 1.0;
+
+        for (axis, value) in trial.iter_mut().enumerate() {
+            *value = self.points[[index, axis]] + step * (to[axis] - from[axis]);
         }
-        is_inside
     }
 }

@@ -39,7 +39,7 @@ pub(super) struct Pool {
 #[derive(Serialize, Deserialize)]
 struct Candidate {
     /// Empty once it is handed out.
-    cube: Vec<f64>,
+    points: Vec<f64>,
     ln_ratio: f64,
     ln_l: f64,
     score: f64,
@@ -79,8 +79,8 @@ impl Pool {
                         + FLAT_SHARE;
                     let key = stream.sample::<f64, _>(Open01) / score;
                     if key < last_key {
-                        let cube = job.cube.row(row).to_vec();
-                        candidates.push(Candidate { cube, ln_ratio, ln_l, score, key });
+                        let points = job.points.row(row).to_vec();
+                        candidates.push(Candidate { points, ln_ratio, ln_l, score, key });
                     }
                 }
                 candidates.sort_by(|first, second| first.key.total_cmp(&second.key));
@@ -107,8 +107,13 @@ impl Pool {
         let count = count.min(self.left());
         let next = &mut self.candidates[self.rows.len()..][..count];
         let levels: Vec<f64> =
-            next.iter_mut().flat_map(|it| std::mem::take(&mut it.cube)).collect();
+            next.iter_mut().flat_map(|it| std::mem::take(&mut it.points)).collect();
         Ok(Array2::from_shape_vec((count, levels.len() / count), levels)?)
+    }
+
+    /// Drops the candidates that will not be called, to keep a checkpoint small.
+    pub(super) fn close(&mut self) {
+        self.candidates.truncate(self.rows.len() + 1);
     }
 
     pub(super) fn checked(&self) -> impl Iterator<Item = Checked> + Clone {

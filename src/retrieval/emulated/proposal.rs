@@ -17,7 +17,6 @@ use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::normal;
 use crate::numerics::random::{self, Purpose, Stream};
 use crate::posterior::{WeightSums, bearable_power, systematic_picks, tempered};
-use crate::retrieval::descent::{cube_level, probit};
 
 const EXPLORATION: Exploration = Exploration { warm_level: 0.5, particles: 1500, quenched: 48 };
 /// The shares of the defence: a fit to the warm particles, the quenched points, and the prior.
@@ -58,7 +57,7 @@ pub(super) struct Proposal {
 
 /// One job's draws, with what the emulator makes of them.
 pub(super) struct Draws {
-    pub cube: Array2<f64>,
+    pub points: Array2<f64>,
     /// The log of the prior's density over the proposal's.
     pub ln_ratios: Vec<f64>,
     pub ln_l: Vec<f64>,
@@ -102,7 +101,7 @@ impl Proposal {
             let count = if wants_flow { MAX_PARTICLES } else { PARTICLES_PER_DIM * dim * pass };
             let mut particles = resample(&draws, count.min(MAX_PARTICLES), stream)?;
             particles.mix(LEAST_MOVES.max(dim), land, stream)?;
-            let z = probits(particles.cube.view());
+            let z = land.task.chart.to_z(particles.points);
             let components = (z.nrows() / (COMPONENT_PARTICLES_PER_DIM * dim))
                 .min(2 * fitted.len() + MAX_FIRST_COMPONENTS);
             fitted = grown(&fitted, z.view(), components, stream);
@@ -153,8 +152,8 @@ impl Proposal {
         let pairs = z.rows().into_iter().zip(ln_densities);
         let ln_ratios =
             pairs.map(|(point, ln_density)| normal::ln_density(point) - ln_density).collect();
-        let cube = z.mapv_into(cube_level);
-        Ok(Draws { ln_l: land.ln_l(cube.view())?, cube, ln_ratios, sources })
+        let points = land.task.chart.of_z(z);
+        Ok(Draws { ln_l: land.ln_l(points.view())?, points, ln_ratios, sources })
     }
 }
 
@@ -174,7 +173,8 @@ fn first_fits(
 ) -> Result<(Mixture, Mixture)> {
     let dim = land.task.dim;
     let found = rounds.explore(land, EXPLORATION, stream)?;
-    let [warm, cold] = [&found.warm, &found.cold].map(|particles| probits(particles.cube.view()));
+    let [warm, cold] =
+        [found.warm, found.cold].map(|particles| land.task.chart.to_z(particles.points));
     let prior = Mixture::standard(dim, Tails::Normal);
     let components = (warm.nrows() / (COMPONENT_PARTICLES_PER_DIM * dim)).min(MAX_FIRST_COMPONENTS);
     let whole = grown(&prior, warm.view(), 1, stream);
@@ -211,11 +211,7 @@ fn resample(draws: &[Draws], count: usize, stream: &mut Stream) -> Result<Partic
     let mut picks: Vec<_> =
         picks.map(|pick| (&draws[pick / JOB_DRAWS], pick % JOB_DRAWS)).collect();
     picks.sort_by_key(|(job, row)| job.sources[*row]);
-    let rows: Vec<_> = picks.iter().map(|(job, row)| job.cube.row(*row)).collect();
+    let rows: Vec<_> = picks.iter().map(|(job, row)| job.points.row(*row)).collect();
     let ln_l = picks.iter().map(|(job, row)| job.ln_l[*row]).collect();
     Ok(Particles::of_posterior(ndarray::stack(Axis(0), &rows)?, ln_l))
-}
-
-fn probits(cube: ArrayView2<'_, f64>) -> Array2<f64> {
-    cube.mapv(probit)
 }

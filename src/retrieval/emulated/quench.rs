@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::normal;
 use crate::numerics::random::Stream;
-use crate::retrieval::descent::{Descent, cube_of};
+use crate::retrieval::descent::Descent;
 
 const STEPS: usize = 10;
 const LEAST_GAIN: f64 = 0.3;
@@ -33,7 +33,7 @@ pub(super) fn quench(
     for start in starts {
         let noise = DVector::from_fn(noise_len, |_, _| normal::draw(stream));
         let predict = |points: &[DVector<f64>]| -> Result<DMatrix<f64>> {
-            let residuals = land.emulator.residuals(cube_of(points, land.task.dim).view())?;
+            let residuals = land.emulator.residuals(land.points_at(points).view())?;
             Ok(DMatrix::from_fn(noise_len, points.len(), |at, point| {
                 noise[at] + scale * f64::from(residuals[[point, at]])
             }))
@@ -77,12 +77,12 @@ pub(super) fn appeals(
     land: Landscape<'_>,
 ) -> Result<Vec<f64>> {
     let scales =
-        cold.cube.var_axis(Axis(0), 0.0).mapv(|variance| variance.max(f64::EPSILON).recip());
+        cold.points.var_axis(Axis(0), 0.0).mapv(|variance| variance.max(f64::EPSILON).recip());
     let least_distance = |point: ArrayView1<'_, f64>| {
         let distance = |particle: ArrayView1<'_, f64>| {
             (0..point.len()).map(|axis| scales[axis] * (point[axis] - particle[axis]).powi(2)).sum()
         };
-        cold.cube.rows().into_iter().map(distance).fold(f64::MAX, f64::min)
+        cold.points.rows().into_iter().map(distance).fold(f64::MAX, f64::min)
     };
     let distances: Vec<f64> = quenched.rows().into_iter().map(least_distance).collect();
     let (usual_distance, usual_ln_l) = (percentile(&distances, 0.5), percentile(&cold.ln_l, 0.5));

@@ -18,7 +18,7 @@ use super::{Landscape, percentile};
 use crate::error::Result;
 use crate::numerics::mixture::Tails;
 use crate::numerics::random::{self, Purpose, Stream};
-use crate::retrieval::descent::{Descent, cube_of, probit};
+use crate::retrieval::descent::{Descent, cube_of};
 use crate::retrieval::engine::{Calls, Task};
 
 const LEAST_BATCH: usize = 80;
@@ -72,7 +72,7 @@ pub(super) struct Findings {
 }
 
 impl Rounds {
-    /// Also returns the first batch: points across the prior, and then around the modes.
+    /// Also returns the first batch, in the cube: points across the prior, and then around the modes.
     pub(super) fn new(
         task: &Task,
         modes: &[&Descent],
@@ -132,10 +132,10 @@ impl Rounds {
         let is_out_of_calls = beta == 1.0 && calls.len() + reserve > task.max_calls;
         let is_last = self.schedule.is_finished() || is_out_of_calls;
         let Some(land) = self.landscape(task).filter(|_| !is_last) else { return Ok(None) };
-        let cube =
+        let points =
             self.next_batch(land, &mut random::stream(task.seed, Purpose::Rounds, calls.len()))?;
-        self.predictions = land.ln_l(cube.view())?;
-        Ok(Some(cube))
+        self.predictions = land.ln_l(points.view())?;
+        Ok(Some(points))
     }
 
     /// Asks for more rounds, after the emulator has failed on the next batch to come in.
@@ -161,7 +161,7 @@ impl Rounds {
         let mut particles = Particles::from_prior(plan.particles, land, stream)?;
         for level in HOT_LEVELS {
             particles.cool_to(level * beta, land, stream)?;
-            let z = particles.some(starts_each, stream).mapv_into(probit);
+            let z = land.task.chart.to_z(particles.some(starts_each, stream));
             starts.extend(z.rows().into_iter().map(|z| DVector::from(z.to_vec())));
         }
         particles.cool_to(plan.warm_level * beta, land, stream)?;
@@ -177,7 +177,7 @@ impl Rounds {
         let Findings { warm, cold, quenched } = self.explore(land, plan, stream)?;
 
         let quenched: Vec<_> = quenched.into_iter().map(|descent| descent.z).collect();
-        let quenched = cube_of(&quenched, land.task.dim);
+        let quenched = land.points_at(&quenched);
         let appeals = quench::appeals(quenched.view(), &cold, self.schedule.beta, land)?;
         let quenched_len = (QUENCHED_SHARE * len as f64) as usize;
         let picks = index::sample_weighted(stream, appeals.len(), |at| appeals[at], quenched_len);

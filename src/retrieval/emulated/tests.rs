@@ -21,6 +21,7 @@ impl Run {
     fn finished() -> Self {
         let task = Task {
             dim: DIM,
+            chart: Default::default(),
             likelihood: Observation::new(&[0.5; DIM], &[SIGMA; DIM]).unwrap().likelihood(),
             offer: Want::Values,
             seed: 1,

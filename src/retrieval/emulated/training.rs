@@ -53,8 +53,8 @@ impl Syllabus<'_> {
         let ln_l: Vec<f64> = chi_squared.map(|value| likelihood.ln_l(value)).collect();
         let weights = self.weights(&ln_l, least_chi_squared);
 
-        let cube = self.cube(&accepted);
-        let frame = frame_of(&cube, &weights);
+        let points = self.points(&accepted);
+        let frame = frame_of(&points, &weights);
         let last = last.filter(|last| last.network.width() == self.width());
         let mut network = match last {
             Some(last) => reframed(last, &frame),
@@ -62,7 +62,7 @@ impl Syllabus<'_> {
         };
         let residuals = self.weighted_residuals(&accepted, &weights)?;
         let examples =
-            Examples { inputs: frame.inputs(cube.view())?, weights: &weights, residuals };
+            Examples { inputs: frame.inputs(points.view())?, weights: &weights, residuals };
         examples.teach(&mut network, self.steps(last.is_none()), stream)?;
         let [from_units, from_inputs] = examples.output_layer(&network)?;
         let precision = likelihood.precision(least_chi_squared);
@@ -76,12 +76,12 @@ impl Syllabus<'_> {
             gate: None,
         };
 
-        let predictions = emulator.ln_l(likelihood, cube.view())?;
+        let predictions = emulator.ln_l(likelihood, points.view())?;
         let typical = (0..weights.len()).filter(|&at| weights[at] >= TYPICAL_WEIGHT);
         let errors: Vec<f64> = typical.map(|at| ln_l[at] - predictions[at]).collect();
         emulator.ln_l_offset = percentile(&errors, 0.5);
 
-        let predictions = emulator.ln_l(likelihood, self.cube(&rejected).view())?;
+        let predictions = emulator.ln_l(likelihood, self.points(&rejected).view())?;
         let rejected_weights = self.weights(&predictions, least_chi_squared);
         let [lost, kept] = [&rejected_weights, &weights].map(|it| it.iter().sum::<f64>());
         if lost > GATED_SHARE * (lost + kept) {
@@ -110,10 +110,9 @@ impl Syllabus<'_> {
         ln_l.iter().map(|ln_l| (1.0 + scale * (best_ln_l - ln_l).max(0.0)).powi(-2)).collect()
     }
 
-    fn cube(&self, rows: &[usize]) -> Array2<f64> {
-        Array2::from_shape_fn((rows.len(), self.task.dim), |(at, axis)| {
-            self.calls.cube(rows[at])[axis]
-        })
+    fn points(&self, rows: &[usize]) -> Array2<f64> {
+        let level = |(at, axis): (usize, usize)| self.calls.cube(rows[at])[axis];
+        self.task.chart.of_cube(Array2::from_shape_fn((rows.len(), self.task.dim), level))
     }
 
     fn weighted_residuals(&self, rows: &[usize], weights: &[f64]) -> Result<DMatrix<f64>> {
@@ -134,7 +133,7 @@ impl Syllabus<'_> {
         weights: &[f64],
         stream: &mut Stream,
     ) -> Result<Gate> {
-        let inputs = frame.inputs(self.cube(rows).view())?;
+        let inputs = frame.inputs(self.points(rows).view())?;
         let is_accepted = |at: usize, _| f32::from(self.calls.chi_squared(rows[at]).is_finite());
         let targets = Matrix::from_fn(rows.len(), 1, is_accepted)?;
         let mut network = Perceptron::random(self.task.dim + 1, GATE_UNITS, stream)?;
@@ -145,10 +144,10 @@ impl Syllabus<'_> {
     }
 }
 
-fn frame_of(cube: &Array2<f64>, weights: &[f64]) -> Frame {
+fn frame_of(points: &Array2<f64>, weights: &[f64]) -> Frame {
     let weights = ndarray::aview1(weights);
-    let centres = weights.dot(cube) / weights.sum();
-    let deviations = cube - &centres.view().insert_axis(Axis(0));
+    let centres = weights.dot(points) / weights.sum();
+    let deviations = points - &centres.view().insert_axis(Axis(0));
     let variances = weights.dot(&deviations.pow2()) / weights.sum();
     let widths = variances.iter().map(|variance| variance.sqrt().max(LEAST_FRAME_WIDTH)).collect();
     Frame { centres: centres.to_vec(), widths }

@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
 
 use crate::flow::Whitening;
 use crate::numerics::normal;
-use crate::retrieval::descent::cube_level;
+use crate::numerics::normal::cube_level;
 use crate::retrieval::engine::{Calls, Reply, Request, Task, Want};
 
 /// A finite difference in x: far above a model's numerical noise, and still nearly linear.
