@@ -4,5 +4,6 @@ pub(crate) mod aqua;
 pub(crate) mod file;
 pub(crate) mod opacity;
 pub(crate) mod spectrum;
+pub(crate) mod state_dict;
 mod table;
 pub(crate) mod tensor_file;
