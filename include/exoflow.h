@@ -1058,6 +1058,16 @@ exoflow_status exoflow_flow_from_bytes(const void *bytes,
                                        exoflow_flow **out_flow);
 
 /**
+ * Imports a flow that FrEIA or zuko trained, from a .pt or safetensors file. Reading executes
+ * nothing. A file that export_flow wrote needs no settings, and is checked against the rows in it.
+ * For a bare state_dict, `[import]` in `config` states what the weights do not record, and the
+ * error shows any lines that are missing. `config` may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_import(const char *path,
+                                   const exoflow_config *config,
+                                   exoflow_flow **out_flow);
+
+/**
  * Writes a weight file. A file at `path` is replaced whole, or not at all. Since 0.1.
  */
 exoflow_status exoflow_flow_save(const exoflow_flow *flow, const char *path);

@@ -818,6 +818,14 @@ module exoflow_c
       integer(c_int32_t) :: exoflow_flow_from_bytes
     end function exoflow_flow_from_bytes
 
+    function exoflow_flow_import(path, config, out_flow) bind(c)
+      import
+      character(kind=c_char), intent(in) :: path(*)
+      type(c_ptr), value :: config
+      type(c_ptr), intent(inout) :: out_flow
+      integer(c_int32_t) :: exoflow_flow_import
+    end function exoflow_flow_import
+
     function exoflow_flow_save(flow, path) bind(c)
       import
       type(c_ptr), value :: flow

@@ -82,6 +82,20 @@ pub unsafe extern "C" fn exoflow_flow_from_bytes(
     boundary(|| give("out_flow", out_flow, load))
 }
 
+/// Imports a flow that FrEIA or zuko trained, from a .pt or safetensors file. Reading executes
+/// nothing. A file that export_flow wrote needs no settings, and is checked against the rows in it.
+/// For a bare state_dict, `[import]` in `config` states what the weights do not record, and the
+/// error shows any lines that are missing. `config` may be null. Since 0.1.
+#[unsafe(no_mangle)]
+pub extern "C" fn exoflow_flow_import(
+    path: Text<'_>,
+    config: Option<&ConfigHandle>,
+    out_flow: Option<&mut MaybeUninit<Box<FlowHandle>>>,
+) -> Status {
+    let import = || boxed(Flow::import(as_path("path", path)?, or_default(config).import()));
+    boundary(|| give("out_flow", out_flow, import))
+}
+
 /// Writes a weight file. A file at `path` is replaced whole, or not at all. Since 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn exoflow_flow_save(flow: Option<&FlowHandle>, path: Text<'_>) -> Status {

@@ -11,7 +11,7 @@ use toml::{Table, Value};
 use crate::atmosphere::{Atmosphere, AtmosphereSettings};
 use crate::calibration::CalibrationOptions;
 use crate::error::{Error, Result, ensure};
-use crate::flow::{Architecture, Trainer, TrainingOptions};
+use crate::flow::{Architecture, ImportOptions, Trainer, TrainingOptions};
 use crate::formats::file;
 use crate::formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
 use crate::inference::{MetropolisOptions, RetrievalOptions, VariationalOptions};
@@ -21,12 +21,13 @@ use crate::problem::{Inflation, Model, Observation};
 
 const MAX_BYTES: usize = 1 << 20;
 /// The keys whose values are paths or lists of them, each with its table or list of tables.
-const PATH_KEYS: [(&str, &str); 5] = [
+const PATH_KEYS: [(&str, &str); 6] = [
     ("model", "water_table"),
     ("model", "opacities"),
     ("spectrum", "file"),
     ("retrieval", "checkpoint"),
     ("retrieval", "predictive"),
+    ("import", "check_rows"),
 ];
 
 /// A checked config. Every key has a default, except `model.kind`.
@@ -54,6 +55,7 @@ struct Schema {
     network: Architecture,
     training: TrainingOptions,
     calibration: CalibrationOptions,
+    import: ImportOptions,
 }
 
 /// The `[observation]` table, which concerns all of the `[[spectrum]]` tables together.
@@ -128,6 +130,11 @@ impl Config {
         &self.schema.calibration
     }
 
+    /// The `[import]` table.
+    pub fn import(&self) -> &ImportOptions {
+        &self.schema.import
+    }
+
     /// A trainer with the `[network]` and `[training]` tables.
     pub fn trainer(&self) -> Trainer {
         let Schema { threads, network, training, .. } = self.schema.clone();
@@ -194,6 +201,7 @@ impl Config {
         schema.network.check()?;
         schema.training.check()?;
         schema.calibration.check()?;
+        schema.import.check()?;
         let config = Self { table, schema };
         match config.schema.model.as_ref().map(|model| model.kind) {
             Some(Kind::Interior) => drop(config.model_settings::<InteriorSettings>()?),
@@ -243,6 +251,7 @@ fn home_of(key: &str) -> Option<&'static str> {
         ("[retrieval.metropolis]", knows::<MetropolisOptions>(key)),
         ("[network]", knows::<Architecture>(key)),
         ("[training]", knows::<TrainingOptions>(key)),
+        ("[import]", knows::<ImportOptions>(key)),
         ("[retrieval.variational]", knows::<VariationalOptions>(key)),
         ("[calibration]", knows::<CalibrationOptions>(key)),
     ];

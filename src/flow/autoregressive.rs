@@ -98,21 +98,37 @@ impl Autoregressive {
 
     /// Whether a subnet from a file keeps to the order, whatever its masks were.
     pub(super) fn is_respected_by(&self, subnet: &Subnet) -> bool {
-        let mut reaches: Vec<usize> = self.ranks.iter().map(|rank| rank + 1).collect();
-        reaches.resize(subnet.inputs(), 0);
-        for layer in &subnet.layers {
-            let mut next = vec![0; layer.outputs()];
-            for (weights, &from) in layer.weights.iter_rows().zip(&reaches) {
-                let linked = next.iter_mut().zip(weights).filter(|(_, weight)| **weight != 0.0);
-                linked.for_each(|(to, _)| *to = from.max(*to));
-            }
-            reaches = next;
-        }
-        reaches.into_iter().zip(self.output_reaches()).all(|(found, allowed)| found <= allowed)
+        keeps_order(&self.ranks, subnet, self.output_reaches())
     }
 
     /// Those of every u, then every t, then every v.
     fn output_reaches(&self) -> impl Iterator<Item = usize> {
         std::iter::repeat_n(&self.ranks, CONTROLS).flatten().copied()
     }
+}
+
+/// The reach of each unit by its weights, layer by layer from the inputs to the outputs.
+pub(super) fn unit_reaches(ranks: &[usize], subnet: &Subnet) -> Vec<Vec<usize>> {
+    let mut inputs: Vec<usize> = ranks.iter().map(|rank| rank + 1).collect();
+    inputs.resize(subnet.inputs(), 0);
+    let mut reaches = vec![inputs];
+    for (depth, layer) in subnet.layers.iter().enumerate() {
+        let mut next = vec![0; layer.outputs()];
+        for (weights, &from) in layer.weights.iter_rows().zip(&reaches[depth]) {
+            let linked = next.iter_mut().zip(weights).filter(|(_, weight)| **weight != 0.0);
+            linked.for_each(|(to, _)| *to = from.max(*to));
+        }
+        reaches.push(next);
+    }
+    reaches
+}
+
+/// Whether no output reaches further than it is allowed to.
+pub(super) fn keeps_order(
+    ranks: &[usize],
+    subnet: &Subnet,
+    allowed: impl Iterator<Item = usize>,
+) -> bool {
+    let found = &unit_reaches(ranks, subnet)[subnet.layers.len()];
+    found.iter().zip(allowed).all(|(&found, allowed)| found <= allowed)
 }

@@ -7,7 +7,7 @@
 //! With a = 0 it is the usual affine map. The bend gives the two sides different slopes, 1 - a and
 //! 1 + a. That is the shape of an upper limit, which affine maps learn only slowly.
 
-use super::layer::ATAN_NORMALISATION;
+use super::coupling::ATAN_NORMALISATION;
 use crate::numerics::vector_math::{atan, exp, ln};
 
 /// u, t and v.

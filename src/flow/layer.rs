@@ -1,16 +1,16 @@
-//! The invertible layers. Those here are written in tensor operations, with FrEIA's conventions.
+//! The kinds of invertible layer, and those that have no subnet.
 
 use std::sync::Arc;
 
-use candle_core::Tensor;
+use candle_core::{Device, Tensor};
+use nalgebra::DMatrix;
 use ndarray::Array2;
 
 use super::autoregressive::Autoregressive;
+use super::coupling::{Coupling, scale_and_shift};
+use super::masked::Masked;
 use super::ops;
 use crate::error::Result;
-
-/// FrEIA's rounding of 2 / pi.
-pub(super) const ATAN_NORMALISATION: f32 = 0.636;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Direction {
@@ -24,24 +24,34 @@ pub(super) enum Direction {
 pub(super) type Subnets<'a> = dyn FnMut(usize, &Tensor) -> Result<Tensor> + 'a;
 
 pub(super) enum Layer {
-    Glow(Glow),
+    Coupling(Coupling),
     Autoregressive(Autoregressive),
+    Masked(Masked),
     /// Multiplies by a fixed orthogonal matrix.
     Mixing(Arc<Array2<f32>>),
+    Linear(Linear),
+    Rescaling(Rescaling),
 }
 
-/// A GLOW coupling block (Haldemann et al. 2023, Eqs. 1 to 4). For x = [x1, x2] and a condition c:
-///
-/// ```text
-/// [u, t] = subnet2([x2, c])    y1 = x1 exp(s(u)) + t
-/// [u, t] = subnet1([y1, c])    y2 = x2 exp(s(u)) + t      s(u) = clamp * 0.636 atan(u)
-/// ```
-pub(super) struct Glow {
-    /// The size of x1.
-    pub split: usize,
-    pub clamp: f32,
-    /// The indices of subnet1 and subnet2.
-    pub subnets: [usize; 2],
+/// Multiplies by a fixed invertible matrix.
+#[derive(Clone)]
+pub(super) struct Linear {
+    pub matrix: Arc<Array2<f32>>,
+    inverse: Arc<Array2<f32>>,
+    ln_det: f64,
+}
+
+/// `y = x exp(ln_scales) + shifts`. Each is `[features, 1]`.
+pub(super) struct Rescaling {
+    pub ln_scales: Tensor,
+    pub shifts: Tensor,
+}
+
+impl Direction {
+    /// That of a layer's log-determinant.
+    pub(super) fn sign(self) -> f32 {
+        if self == Self::Forward { 1.0 } else { -1.0 }
+    }
 }
 
 impl Layer {
@@ -53,69 +63,51 @@ impl Layer {
         condition: Option<&Tensor>,
         subnets: &mut Subnets<'_>,
     ) -> Result<(Tensor, Option<Tensor>)> {
-        match self {
-            Self::Glow(glow) => {
-                let (y, ln_scales) = glow.apply(direction, x, condition, subnets)?;
-                Ok((y, Some(ln_scales)))
-            }
-            Self::Autoregressive(layer) => {
-                let (y, ln_slopes) = layer.apply(direction, x, condition, subnets)?;
-                Ok((y, Some(ln_slopes)))
-            }
+        let (y, terms) = match self {
+            Self::Coupling(layer) => layer.apply(direction, x, condition, subnets)?,
+            Self::Autoregressive(layer) => layer.apply(direction, x, condition, subnets)?,
+            Self::Masked(layer) => layer.apply(direction, x, condition, subnets)?,
+            Self::Linear(layer) => layer.apply(direction, x)?,
+            Self::Rescaling(layer) => layer.apply(direction, x)?,
             Self::Mixing(matrix) => {
-                Ok((ops::mix(x, matrix, direction == Direction::Inverse)?, None))
+                return Ok((ops::mix(x, matrix, direction == Direction::Inverse)?, None));
             }
-        }
+        };
+        Ok((y, Some(terms)))
     }
 }
 
-impl Glow {
-    fn apply(
-        &self,
-        direction: Direction,
-        x: &Tensor,
-        condition: Option<&Tensor>,
-        subnets: &mut Subnets<'_>,
-    ) -> Result<(Tensor, Tensor)> {
-        let mut couple = |moved: &Tensor, held: &Tensor, subnet: usize| {
-            let output = subnets(subnet, &conditioned(held, condition)?)?;
-            self.affine(direction, moved, &output)
-        };
-        let [x1, x2] = split(x, self.split)?;
-        let [subnet1, subnet2] = self.subnets;
-        let ((y1, s1), (y2, s2)) = match direction {
-            Direction::Forward => {
-                let first = couple(&x1, &x2, subnet2)?;
-                let second = couple(&x2, &first.0, subnet1)?;
-                (first, second)
-            }
-            Direction::Inverse => {
-                let second = couple(&x2, &x1, subnet1)?;
-                (couple(&x1, &second.0, subnet2)?, second)
-            }
-        };
-        Ok((Tensor::cat(&[y1, y2], 0)?, Tensor::cat(&[s1, s2], 0)?))
+impl Linear {
+    /// `None` if the matrix is singular.
+    pub(super) fn new(matrix: Array2<f32>) -> Option<Self> {
+        let dim = matrix.nrows();
+        let factors =
+            DMatrix::from_fn(dim, dim, |row, column| f64::from(matrix[[row, column]])).lu();
+        let ln_det = factors.u().diagonal().iter().map(|pivot| pivot.abs().ln()).sum();
+        let inverse = factors.try_inverse()?;
+        let inverse = Array2::from_shape_fn((dim, dim), |index| inverse[index] as f32);
+        let is_finite = inverse.iter().all(|value| value.is_finite());
+        is_finite.then(|| Self { matrix: Arc::new(matrix), inverse: Arc::new(inverse), ln_det })
     }
 
-    /// Scales and shifts `x` by a subnet's output, or undoes that. Also returns the log scales.
-    fn affine(
-        &self,
-        direction: Direction,
-        x: &Tensor,
-        output: &Tensor,
-    ) -> Result<(Tensor, Tensor)> {
-        let [u, shift] = split(output, x.dim(0)?)?;
-        let factor = self.clamp * ATAN_NORMALISATION;
-        Ok(match direction {
-            Direction::Forward => {
-                let ln_scale = ops::scaled_atan(&u, factor)?;
-                (((x * ops::exp(&ln_scale)?)? + shift)?, ln_scale)
-            }
-            Direction::Inverse => {
-                let ln_scale = ops::scaled_atan(&u, -factor)?;
-                (((x - shift)? * ops::exp(&ln_scale)?)?, ln_scale)
-            }
-        })
+    fn apply(&self, direction: Direction, x: &Tensor) -> Result<(Tensor, Tensor)> {
+        let matrix = if direction == Direction::Forward { &self.matrix } else { &self.inverse };
+        let share = direction.sign() * (self.ln_det / matrix.nrows() as f64) as f32;
+        let terms = Tensor::from_vec(vec![share; x.elem_count()], x.shape(), &Device::Cpu)?;
+        Ok((ops::mix(x, matrix, false)?, terms))
+    }
+}
+
+impl Rescaling {
+    pub(super) fn new(ln_scales: &[f32], shifts: &[f32]) -> Result<Self> {
+        let column = |values: &[f32]| Tensor::from_slice(values, (values.len(), 1), &Device::Cpu);
+        Ok(Self { ln_scales: column(ln_scales)?, shifts: column(shifts)? })
+    }
+
+    fn apply(&self, direction: Direction, x: &Tensor) -> Result<(Tensor, Tensor)> {
+        let spread = |column: &Tensor| column.broadcast_as(x.shape())?.contiguous();
+        let ln_scales = spread(&(&self.ln_scales * f64::from(direction.sign()))?)?;
+        Ok((scale_and_shift(direction, x, &ln_scales, &spread(&self.shifts)?)?, ln_scales))
     }
 }
 
@@ -127,7 +119,8 @@ pub(super) fn conditioned(x: &Tensor, condition: Option<&Tensor>) -> Result<Tens
     }
 }
 
-fn split(tensor: &Tensor, first_len: usize) -> Result<[Tensor; 2]> {
+/// The first features, and the rest.
+pub(super) fn split(tensor: &Tensor, first_len: usize) -> Result<[Tensor; 2]> {
     let rest_len = tensor.dim(0)? - first_len;
     Ok([tensor.narrow(0, 0, first_len)?, tensor.narrow(0, first_len, rest_len)?])
 }

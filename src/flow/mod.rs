@@ -6,11 +6,15 @@
 //! ln q(theta | c) = ln N(z) + ln |det dz/dtheta|
 //! ```
 
+mod activation;
 mod autoregressive;
 mod bend;
 mod bounds;
+mod coupling;
 mod description;
+mod import;
 mod layer;
+mod masked;
 mod network;
 mod noise;
 mod ops;
@@ -32,7 +36,11 @@ use crate::numerics::matrix::Matrix;
 use crate::numerics::random::{self, Purpose};
 use crate::numerics::{Threads, memory, normal};
 
+pub use activation::Activation;
 pub use description::Description;
+pub use import::{
+    ClampActivation, Column, Generation, GlobalAffine, Gradients, ImportOptions, Logarithm,
+};
 pub use network::Architecture;
 pub use noise::Noise;
 pub use preprocess::{ParameterMap, Scaling, Whitening};

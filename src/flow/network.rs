@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use candle_core::{Device, Tensor};
 use nalgebra::DMatrix;
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use super::bend::CONTROLS;
-use super::layer::{Direction, Glow, Layer, Subnets};
+use super::coupling::{Affine, Coupling, Wiring};
+use super::layer::{Direction, Layer, Subnets};
 use super::ops;
 use super::subnet::Subnet;
 use crate::error::{Result, ensure};
@@ -19,10 +20,12 @@ use crate::numerics::random::{self, Purpose, Stream};
 pub(super) const MAX_DIM: usize = 1024;
 pub(super) const MAX_OBSERVABLES: usize = 10_000;
 pub(super) const MAX_BLOCKS: usize = 64;
+/// An imported block can become four layers.
+pub(super) const MAX_LAYERS: usize = 4 * MAX_BLOCKS;
 pub(super) const MAX_HIDDEN_LAYERS: usize = 16;
 pub(super) const MAX_WIDTH: usize = 8192;
 pub(super) const CLAMPS: [f32; 2] = [0.01, 20.0];
-const MAX_WEIGHTS: usize = 1 << 28;
+pub(super) const MAX_WEIGHTS: usize = 1 << 28;
 
 /// From this many elements on, candle starts a global pool of threads that a `fork` would lose.
 const CANDLE_POOL_ELEMENTS: usize = 65_536;
@@ -75,13 +78,29 @@ impl Architecture {
 pub(super) struct Network {
     pub dim: usize,
     pub condition_dim: usize,
+    /// The subnet that turns a condition into what the layers see of it.
+    pub embedding: Option<usize>,
     pub layers: Vec<Layer>,
     pub subnets: Vec<Arc<Subnet>>,
 }
 
 impl Network {
     pub(super) fn empty(dim: usize, condition_dim: usize) -> Self {
-        Self { dim, condition_dim, layers: Vec::new(), subnets: Vec::new() }
+        Self { dim, condition_dim, embedding: None, layers: Vec::new(), subnets: Vec::new() }
+    }
+
+    /// The number of values that the layers see of a condition.
+    pub(super) fn context_dim(&self) -> usize {
+        self.embedding.map_or(self.condition_dim, |index| self.subnets[index].outputs())
+    }
+
+    pub(super) fn accepts_ranks(&self, ranks: &[usize]) -> bool {
+        ranks.len() == self.dim && ranks.iter().all(|&rank| rank < self.dim)
+    }
+
+    /// Whether a chunk can hold so many values for even one point.
+    pub(super) fn accepts_features(count: usize) -> bool {
+        count < CANDLE_POOL_ELEMENTS
     }
 
     pub(super) fn random(
@@ -112,10 +131,11 @@ impl Network {
     }
 
     /// The layer sizes of a block's two subnets, from their inputs to their outputs.
-    pub(super) fn subnet_sizes(&self, split: usize, hidden: &[usize]) -> [Vec<usize>; 2] {
-        let rest = self.dim - split;
-        [(split, rest), (rest, split)]
-            .map(|(held, moved)| [&[held + self.condition_dim], hidden, &[2 * moved]].concat())
+    fn subnet_sizes(&self, split: usize, hidden: &[usize]) -> Vec<Vec<usize>> {
+        let sizes = |[held, outputs]: [usize; 2]| {
+            [&[held + self.context_dim()], hidden, &[outputs]].concat()
+        };
+        Wiring::Glow.subnet_ends(split, self.dim - split).into_iter().map(sizes).collect()
     }
 
     /// The same for the subnet of an autoregressive layer.
@@ -123,15 +143,17 @@ impl Network {
         [&[self.dim + self.condition_dim], hidden, &[CONTROLS * self.dim]].concat()
     }
 
-    pub(super) fn push_glow(&mut self, split: usize, clamp: f32, subnets: [Subnet; 2]) {
-        let first = self.subnets.len();
+    fn push_glow(&mut self, split: usize, clamp: f32, subnets: [Subnet; 2]) {
+        let (affine, first_subnet) = (Affine::atan(clamp), self.subnets.len());
         self.subnets.extend(subnets.map(Arc::new));
-        self.layers.push(Layer::Glow(Glow { split, clamp, subnets: [first, first + 1] }));
+        let coupling = Coupling { wiring: Wiring::Glow, split, affine, first_subnet };
+        self.layers.push(Layer::Coupling(coupling));
     }
 
     /// The most points for one call of [`Self::apply`].
     pub(super) fn chunk_points(&self) -> usize {
-        chunk_points(self.dim, self.condition_dim)
+        let ends = self.subnets.iter().map(|subnet| subnet.inputs().max(subnet.outputs()));
+        chunk_points(self.dim, self.condition_dim).min(points_of(ends.max().unwrap_or(1)))
     }
 
     /// The output, and terms whose sum over the features is the log-determinant.
@@ -142,6 +164,9 @@ impl Network {
         condition: Option<&Tensor>,
         subnets: &mut Subnets<'_>,
     ) -> Result<(Tensor, Tensor)> {
+        let embedded = self.embedding.zip(condition).map(|(index, raw)| subnets(index, raw));
+        let embedded = embedded.transpose()?;
+        let condition = embedded.as_ref().or(condition);
         let mut x = input.clone();
         let mut total = input.zeros_like()?;
         let count = self.layers.len();
@@ -165,7 +190,12 @@ impl Network {
     ) -> Result<Vec<f64>> {
         let (input, condition) = chunk.tensors()?;
         let subnets = &mut |index: usize, input: &Tensor| {
-            self.subnets[index].apply_to_tensor(input, activations)
+            let subnet = &self.subnets[index];
+            if self.embedding == Some(index) && chunk.has_one_condition() {
+                let output = subnet.apply_to_tensor(&input.narrow(1, 0, 1)?, activations)?;
+                return Ok(output.broadcast_as((subnet.outputs(), chunk.points))?.contiguous()?);
+            }
+            subnet.apply_to_tensor(input, activations)
         };
         let (output, ln_scales) = self.apply(direction, &input, condition.as_ref(), subnets)?;
         ops::with_values(&output, |values| chunk.values.copy_from_slice(values))?;
@@ -183,13 +213,16 @@ impl Network {
 }
 
 pub(super) fn chunk_points(dim: usize, condition_dim: usize) -> usize {
-    let most_features = CONTROLS * dim + condition_dim;
-    CHUNK_POINTS.min((CANDLE_POOL_ELEMENTS - 1) / most_features)
+    points_of(CONTROLS * dim + condition_dim)
+}
+
+fn points_of(features: usize) -> usize {
+    CHUNK_POINTS.min((CANDLE_POOL_ELEMENTS - 1) / features)
 }
 
 /// A few points and their conditions as the network takes them: `[features][points]`.
 pub(super) struct Chunk {
-    points: usize,
+    pub points: usize,
     values: Vec<f32>,
     conditions: Vec<f32>,
 }
@@ -201,6 +234,19 @@ impl Chunk {
             values: vec![0.0; network.dim * points],
             conditions: vec![0.0; network.condition_dim * points],
         }
+    }
+
+    /// From one point a row.
+    pub(super) fn of_rows(
+        network: &Network,
+        values: ArrayView2<'_, f64>,
+        conditions: ArrayView2<'_, f64>,
+    ) -> Self {
+        let mut chunk = Self::new(network, values.nrows());
+        for point in 0..chunk.points {
+            chunk.set(point, &values.row(point).to_vec(), &conditions.row(point).to_vec());
+        }
+        chunk
     }
 
     pub(super) fn set(&mut self, point: usize, values: &[f64], condition: &[f64]) {
@@ -215,6 +261,11 @@ impl Chunk {
         for (feature, value) in values.iter_mut().enumerate() {
             *value = self.values[feature * self.points + point].into();
         }
+    }
+
+    fn has_one_condition(&self) -> bool {
+        let mut features = self.conditions.chunks_exact(self.points);
+        features.all(|values| values.iter().all(|value| *value == values[0]))
     }
 
     /// The values, and the conditions if there are any.

@@ -37,6 +37,11 @@ pub(super) fn scaled_atan(tensor: &Tensor, factor: f32) -> Result<Tensor> {
     tensor.apply_op1(ScaledAtan(factor))
 }
 
+/// `factor * tanh(tensor)`.
+pub(super) fn scaled_tanh(tensor: &Tensor, factor: f32) -> Result<Tensor> {
+    tensor.apply_op1(ScaledTanh(factor))
+}
+
 /// `matrix * tensor`, or with the matrix transposed. It has no gradient by the matrix.
 pub(super) fn mix(
     tensor: &Tensor,
@@ -82,6 +87,28 @@ impl CustomOp1 for ScaledAtan {
     fn bwd(&self, input: &Tensor, _output: &Tensor, gradient: &Tensor) -> Result<Option<Tensor>> {
         let per_factor = f64::from(self.0).recip();
         (gradient / input.detach().sqr()?.affine(per_factor, per_factor)?).map(Some)
+    }
+}
+
+struct ScaledTanh(f32);
+
+impl CustomOp1 for ScaledTanh {
+    fn name(&self) -> &'static str {
+        "scaled_tanh"
+    }
+
+    fn cpu_fwd(&self, storage: &CpuStorage, layout: &Layout) -> Result<(CpuStorage, Shape)> {
+        let results = vector_math::map(
+            values(storage, layout)?,
+            #[inline(always)]
+            |value| self.0 * vector_math::tanh(value),
+        );
+        Ok((CpuStorage::F32(results), layout.shape().clone()))
+    }
+
+    fn bwd(&self, _input: &Tensor, output: &Tensor, gradient: &Tensor) -> Result<Option<Tensor>> {
+        let factor = f64::from(self.0);
+        (gradient * output.detach().sqr()?.affine(-factor.recip(), factor)?).map(Some)
     }
 }
 

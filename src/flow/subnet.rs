@@ -1,4 +1,4 @@
-//! The fused subnet: a multilayer perceptron with ReLU activations, on the SIMD products.
+//! The fused subnet: a multilayer perceptron on the SIMD products.
 
 use candle_core::{Device, Tensor};
 use candle_nn::Linear;
@@ -6,6 +6,7 @@ use candle_nn::init::NonLinearity;
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
+use super::activation::Activation;
 use super::ops;
 use crate::error::{Error, Result};
 use crate::numerics::matrix::{Matrix, View};
@@ -23,6 +24,7 @@ pub(super) struct Dense {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Subnet {
     pub layers: Vec<Dense>,
+    pub activation: Activation,
 }
 
 impl Dense {
@@ -36,6 +38,12 @@ impl Dense {
 
     pub(super) fn outputs(&self) -> usize {
         self.weights.columns()
+    }
+
+    /// Maps rows of inputs to rows of outputs, with no activation.
+    pub(super) fn write(&self, left: View<'_>, output: &mut Matrix) {
+        let (start, right) = (Start::Row(self.bias.view()), self.weights.view());
+        Product { start, left, right, finish: Finish::Nothing }.write(output);
     }
 
     /// The weights' rows, and then the bias.
@@ -62,11 +70,11 @@ impl Subnet {
                 *value = stream.random_range(-bound..bound);
             }
         }
-        Ok(Self { layers })
+        Ok(Self { layers, activation: Activation::Relu })
     }
 
     /// From plain layers, whose shapes must chain.
-    pub(super) fn from_linears(linears: &[Linear]) -> Result<Self> {
+    pub(super) fn from_linears(linears: &[Linear], activation: Activation) -> Result<Self> {
         let mut layers = Vec::new();
         for linear in linears {
             let (outputs, inputs) = linear.weight().dims2()?;
@@ -79,7 +87,7 @@ impl Subnet {
             }
             layers.push(layer);
         }
-        Ok(Self { layers })
+        Ok(Self { layers, activation })
     }
 
     /// The same weights as plain layers, in PyTorch's `[outputs, inputs]` order.
@@ -116,7 +124,7 @@ impl Subnet {
                 target.copy_from_slice(source);
             }
         }
-        Ok(Self { layers })
+        Ok(Self { layers, activation: self.activation })
     }
 
     pub(super) fn inputs(&self) -> usize {
@@ -136,13 +144,12 @@ impl Subnet {
         for (index, (layer, output)) in self.layers.iter().zip(activations).enumerate() {
             let is_last = index + 1 == self.layers.len();
             output.reshape(points, layer.outputs())?;
-            let product = Product {
-                start: Start::Row(layer.bias.view()),
-                left,
-                right: layer.weights.view(),
-                finish: if is_last { Finish::Nothing } else { Finish::Relu },
-            };
-            product.write(output);
+            if is_last {
+                layer.write(left, output);
+            } else {
+                let bias = Start::Row(layer.bias.view());
+                self.activation.of_product(bias, left, layer.weights.view(), output);
+            }
             left = output.view();
         }
         left.transposed().to_vec()

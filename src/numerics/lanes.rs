@@ -4,7 +4,7 @@
 #![allow(unsafe_code)]
 
 use std::hint::black_box;
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Div, Mul, Sub};
 
 use pulp::Arch;
 
@@ -143,6 +143,7 @@ macro_rules! lane_by_lane {
 lane_by_lane!(Add, add);
 lane_by_lane!(Sub, sub);
 lane_by_lane!(Mul, mul);
+lane_by_lane!(Div, div);
 
 /// Starts to bring a tile into the cache. The index may lie past the end.
 #[inline(always)]

@@ -94,16 +94,19 @@ impl Matrix {
         rows.map(move |row| &mut row[..columns])
     }
 
-    #[cfg(test)]
     pub(crate) fn row_mut(&mut self, index: usize) -> &mut [f32] {
         let (stride, columns) = (self.stride(), self.columns);
         &mut self.padded_mut()[index * stride..][..columns]
     }
 
     pub(crate) fn view(&self) -> View<'_> {
+        self.first_rows(self.rows)
+    }
+
+    pub(crate) fn first_rows(&self, rows: usize) -> View<'_> {
         View {
-            values: self.padded(),
-            rows: self.rows,
+            values: &self.padded()[..rows * self.stride()],
+            rows,
             columns: self.columns,
             row_stride: self.stride(),
             column_stride: 1,

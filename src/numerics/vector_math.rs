@@ -104,15 +104,40 @@ pub(crate) fn atan(x: f32) -> f32 {
     (offset + t * series).copysign(x)
 }
 
+/// The hyperbolic tangent, to a few roundings of one.
+#[inline(always)]
+pub(crate) fn tanh(x: f32) -> f32 {
+    let decay = exp(-2.0 * x.abs());
+    ((1.0 - decay) / (1.0 + decay)).copysign(x)
+}
+
+/// The complementary error function, to a few roundings of one (Abramowitz and Stegun, 7.1.26).
+#[inline(always)]
+pub(crate) fn erfc(x: f32) -> f32 {
+    const RATE: f32 = 0.327_591_1;
+    /// From the highest power down.
+    const FIT: [f32; 5] = [1.061_405_4, -1.453_152_1, 1.421_413_8, -0.284_496_72, 0.254_829_6];
+
+    let t = 1.0 / (1.0 + RATE * x.abs());
+    let mut fit = 0.0;
+    for coefficient in FIT {
+        fit = (fit + coefficient) * t;
+    }
+    let tail = fit * exp(-x * x);
+    if x < 0.0 { 2.0 - tail } else { tail }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
-    fn both_functions_are_good_to_a_few_roundings() {
+    fn exp_atan_tanh_and_erfc_are_good_to_a_few_roundings() {
         let inputs: Vec<f32> = (-40_000..40_000).map(|step| step as f32 / 499.0).collect();
         let results = map(&inputs, exp).into_iter().zip(map(&inputs, atan));
         for (&x, (exp_x, atan_x)) in inputs.iter().zip(results) {
+            assert!((f64::from(tanh(x)) - f64::from(x).tanh()).abs() < 2e-7, "tanh({x})");
+            assert!((f64::from(erfc(x)) - libm::erfc(x.into())).abs() < 7e-7, "erfc({x})");
             let x = f64::from(x);
             assert!((f64::from(exp_x) / x.exp() - 1.0).abs() < 2e-7, "exp({x})");
             assert!((f64::from(atan_x) - x.atan()).abs() < 2e-7, "atan({x})");

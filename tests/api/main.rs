@@ -12,6 +12,7 @@ mod decay;
 mod engine;
 mod exact_flow;
 mod flow;
+mod import;
 mod interior;
 mod metropolis;
 mod posterior;

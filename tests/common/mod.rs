@@ -210,11 +210,6 @@ pub fn uncorrected_k2_111b(count: usize) -> Array2<f64> {
     ndarray::concatenate![ndarray::Axis(1), posterior.samples(), derived]
 }
 
-/// A weight file with this header and these tensors, and the checksum that is right for them.
-pub fn weight_file(header: String, tensors: BTreeMap<String, TensorView<'_>>) -> Vec<u8> {
-    tensor_file("exoflow.flow", header, tensors)
-}
-
 /// A file with a changed header, and a checksum that is right for it.
 pub fn with_changed_header(file: &[u8], from: &str, to: &str) -> Vec<u8> {
     let (_, contents) = safetensors::SafeTensors::read_metadata(file).unwrap();
@@ -249,4 +244,23 @@ fn tensor_file(key: &str, header: String, tensors: BTreeMap<String, TensorView<'
     let checksum = ("checksum".into(), TensorView::new(Dtype::U8, vec![4], &sum).unwrap());
     let metadata = HashMap::from([(key.into(), header)]);
     safetensors::serialize(tensors.into_iter().chain([checksum]), Some(metadata)).unwrap()
+}
+
+/// Lines of numbers with spaces between them, after any that start with `#`.
+pub fn number_table(text: &str) -> ndarray::Array2<f64> {
+    let lines: Vec<&str> = text.lines().filter(|line| !line.starts_with('#')).collect();
+    let words = lines.iter().flat_map(|line| line.split_whitespace());
+    let values: Vec<f64> = words.map(|word| word.parse().unwrap()).collect();
+    ndarray::Array2::from_shape_vec((lines.len(), values.len() / lines.len()), values).unwrap()
+}
+
+/// Of |found - expected| / (1 + |expected|), over as many finite values on each side.
+pub fn largest_error<'a>(
+    found: impl IntoIterator<Item = &'a f64>,
+    expected: impl IntoIterator<Item = &'a f64>,
+) -> f64 {
+    let (found, expected) = (Vec::from_iter(found), Vec::from_iter(expected));
+    assert!(found.len() == expected.len() && found.iter().all(|value| value.is_finite()));
+    let error = |(found, expected): (&f64, &f64)| (found - expected).abs() / (1.0 + expected.abs());
+    found.into_iter().zip(expected).map(error).fold(0.0, f64::max)
 }

@@ -784,6 +784,14 @@ function exoflow_flow_from_bytes(bytes, bytes_len, out_flow)
     )::Int32
 end
 
+function exoflow_flow_import(path, config, out_flow)
+    @ccall library.exoflow_flow_import(
+        path::Cstring,
+        config::Ptr{exoflow_config},
+        out_flow::Ref{Ptr{exoflow_flow}},
+    )::Int32
+end
+
 function exoflow_flow_save(flow, path)
     @ccall library.exoflow_flow_save(
         flow::Ptr{exoflow_flow},

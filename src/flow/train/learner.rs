@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use candle_core::backprop::GradStore;
 use candle_core::{Tensor, Var};
 
 use super::adam::{Adam, Stride};
@@ -17,7 +18,7 @@ use crate::numerics::matrix::Matrix;
 use crate::numerics::product::Start;
 
 /// A network with the state that training it needs.
-pub(super) struct Learner {
+pub(in crate::flow) struct Learner {
     pub network: Network,
     states: Vec<SubnetState>,
     /// For each chunk of a batch, one tape for each subnet.
@@ -30,7 +31,7 @@ struct SubnetState {
 }
 
 impl Learner {
-    pub(super) fn new(network: Network) -> Result<Self> {
+    pub(in crate::flow) fn new(network: Network) -> Result<Self> {
         let mut states = Vec::new();
         for subnet in &network.subnets {
             let mut transposes = Vec::new();
@@ -57,7 +58,7 @@ impl Learner {
         }
         threads.for_each(chunks.zip(&mut losses).enumerate(), |(index, (rows, loss))| {
             let chunk = chunk_of(&self.network, index, rows);
-            *loss = self.record(&chunk, &self.tapes[index], batch.len())?;
+            *loss = self.record(&chunk, &self.tapes[index], batch.len())?.0;
             Ok(())
         })?;
 
@@ -72,11 +73,27 @@ impl Learner {
         Ok(losses.iter().sum())
     }
 
+    /// The gradient of one chunk's loss by each subnet's weights, and by the layers' own variables.
+    pub(in crate::flow) fn gradients(&self, chunk: &Chunk) -> Result<(Vec<Vec<Dense>>, GradStore)> {
+        let tapes: Vec<Tape> = self.network.subnets.iter().map(|_| Tape::default()).collect();
+        let (_, by_variables) = self.record(chunk, &tapes, chunk.points)?;
+        let mut by_subnets = Vec::new();
+        for (subnet, tape) in self.network.subnets.iter().zip(&tapes) {
+            let mut gradients = Vec::new();
+            sum_gradients(subnet, std::iter::once(tape), &mut gradients)?;
+            by_subnets.push(gradients);
+        }
+        Ok((by_subnets, by_variables))
+    }
+
     /// Runs a chunk forward and backward, and returns its share of the batch's loss.
-    fn record(&self, chunk: &Chunk, tapes: &[Tape], batch_len: usize) -> Result<f64> {
-        let (input, condition) = chunk.tensors()?;
+    fn record(&self, chunk: &Chunk, tapes: &[Tape], batch_len: usize) -> Result<(f64, GradStore)> {
+        let (input, mut condition) = chunk.tensors()?;
         // candle calls an operation's backward pass only if its input is tracked.
         let input = Var::from_tensor(&input)?;
+        if let (Some(condition), Some(_)) = (&mut condition, self.network.embedding) {
+            *condition = Var::from_tensor(condition)?.into_inner();
+        }
         let subnets = &mut |index: usize, input: &Tensor| {
             let recording = Recording {
                 subnet: Arc::clone(&self.network.subnets[index]),
@@ -90,8 +107,9 @@ impl Learner {
             self.network.apply(Direction::Forward, &input, condition.as_ref(), subnets)?;
         let terms = (((z.sqr()? * 0.5)? - ln_scales)? / batch_len as f64)?;
         // The backward pass of a tensor is that of the sum of its elements.
-        terms.backward()?;
-        Ok(ops::with_values(&terms, |terms| terms.iter().copied().map(f64::from).sum())?)
+        let by_variables = terms.backward()?;
+        let loss = ops::with_values(&terms, |terms| terms.iter().copied().map(f64::from).sum())?;
+        Ok((loss, by_variables))
     }
 }
 
@@ -160,7 +178,7 @@ mod tests {
             let (learner, chunk) = random_learner(dim, conditions, hidden);
             let network = &learner.network;
             let tapes: Vec<Tape> = network.subnets.iter().map(|_| Tape::default()).collect();
-            let loss = learner.record(&chunk, &tapes, POINTS).unwrap();
+            let (loss, _) = learner.record(&chunk, &tapes, POINTS).unwrap();
 
             let plain: Vec<Vec<Linear>> =
                 network.subnets.iter().map(|subnet| tracked(subnet)).collect();
@@ -183,7 +201,7 @@ mod tests {
                 let mut layers = Vec::new();
                 sum_gradients(subnet, [&tapes[index]].into_iter(), &mut layers).unwrap();
                 for (got, linear) in
-                    (Subnet { layers }).to_linears().unwrap().iter().zip(&plain[index])
+                    (Subnet { layers, ..**subnet }).to_linears().unwrap().iter().zip(&plain[index])
                 {
                     for (got, of) in [
                         (got.weight(), linear.weight()),
@@ -218,7 +236,7 @@ mod tests {
                 let mut loss_after = |change: f32| {
                     let subnet = unshared(&mut learner.network.subnets[index]).unwrap();
                     subnet.layers[1].bias.row_mut(0)[output] += change;
-                    learner.record(&chunk, &tapes, POINTS).unwrap()
+                    learner.record(&chunk, &tapes, POINTS).unwrap().0
                 };
                 let slope = (loss_after(1e-3) - loss_after(-2e-3)) / 2e-3;
                 loss_after(1e-3);

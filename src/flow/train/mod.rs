@@ -17,7 +17,6 @@ use serde::Serialize;
 
 use self::adam::Stride;
 use self::data::TrainingSet;
-use self::learner::Learner;
 use super::Flow;
 use super::layer::Direction;
 use super::network::{Architecture, Network};
@@ -27,6 +26,7 @@ use crate::numerics::random::{self, Purpose};
 use crate::numerics::{Threads, memory};
 use crate::problem::Model;
 
+pub(super) use learner::Learner;
 pub use options::TrainingOptions;
 pub(crate) use variational::VariationalLearner;
 

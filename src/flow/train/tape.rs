@@ -9,6 +9,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use candle_core::{CpuStorage, CustomOp1, Device, Layout, Shape, Tensor};
 
 use crate::error::Result;
+use crate::flow::Activation;
 use crate::flow::ops;
 use crate::flow::subnet::{Dense, Subnet};
 use crate::numerics::matrix::{Matrix, View};
@@ -21,7 +22,7 @@ pub(super) struct Record {
     input: Vec<f32>,
     /// Each layer's output.
     pub activations: Vec<Matrix>,
-    /// The loss's gradient by each layer's output, before its ReLU.
+    /// The loss's gradient by each layer's output, before its activation.
     deltas: Vec<Matrix>,
 }
 
@@ -75,10 +76,12 @@ impl Record {
     /// From the gradient by the output to that by the input, both `[features][points]`.
     pub(super) fn backward(
         &mut self,
+        subnet: &Subnet,
         transposes: &[Matrix],
         output_gradient: &[f32],
     ) -> Result<Vec<f32>> {
-        let Self { activations, deltas, .. } = self;
+        let Self { input, activations, deltas } = self;
+        let is_relu = subnet.activation == Activation::Relu;
         let (points, depth) = (deltas[0].rows(), transposes.len());
         deltas[depth - 1].assign(View::of(output_gradient, points).transposed())?;
 
@@ -86,14 +89,35 @@ impl Record {
         for (index, transpose) in transposes.iter().enumerate().rev() {
             let (earlier, later) = deltas.split_at_mut(index);
             let (target, finish) = match earlier.last_mut() {
-                Some(delta) => (delta, Finish::Gate(&activations[index - 1])),
+                Some(delta) if is_relu => (delta, Finish::Gate(&activations[index - 1])),
+                Some(delta) => (delta, Finish::Nothing),
                 None => (&mut input_gradient, Finish::Nothing),
             };
             Product { start: Start::Zero, left: later[0].view(), right: transpose.view(), finish }
                 .write(target);
+            if index > 0 && !is_relu {
+                let first = View::of(input, points).transposed();
+                let below = index.checked_sub(2).map_or(first, |depth| activations[depth].view());
+                scale_by_slopes(subnet, index - 1, below, target)?;
+            }
         }
         input_gradient.view().transposed().to_vec()
     }
+}
+
+/// Only a ReLU's slope shows in its output, so this computes the layer's sums again from its input.
+fn scale_by_slopes(
+    subnet: &Subnet,
+    depth: usize,
+    input: View<'_>,
+    deltas: &mut Matrix,
+) -> Result<()> {
+    let mut sums = Matrix::zeros(deltas.rows(), deltas.columns())?;
+    subnet.layers[depth].write(input, &mut sums);
+    for (delta, &sum) in deltas.iter_rows_mut().flatten().zip(sums.iter_rows().flatten()) {
+        *delta *= subnet.activation.slope(sum);
+    }
+    Ok(())
 }
 
 impl CustomOp1 for Recording {
@@ -119,7 +143,7 @@ impl CustomOp1 for Recording {
         gradient: &Tensor,
     ) -> candle_core::Result<Option<Tensor>> {
         let values = ops::with_values(gradient, |values| {
-            self.tape.lock().backward(&self.transposes, values)
+            self.tape.lock().backward(&self.subnet, &self.transposes, values)
         })?;
         let values = values.map_err(candle_core::Error::wrap)?;
         Tensor::from_vec(values, input.shape(), &Device::Cpu).map(Some)

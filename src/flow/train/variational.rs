@@ -195,7 +195,7 @@ impl VariationalLearner {
             *cotangent *= y.by_x;
         }
         transpose(subnet, transposes)?;
-        let through_subnet = record.backward(transposes, &by_controls)?;
+        let through_subnet = record.backward(subnet, transposes, &by_controls)?;
         cotangents.iter_mut().zip(through_subnet).for_each(|(sum, term)| *sum += term);
 
         subnet.lend_shape(gradients)?;
