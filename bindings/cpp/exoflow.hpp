@@ -942,6 +942,11 @@ public:
         return Flow(detail::get<exoflow_flow *>(exoflow_flow_load, path.c_str()));
     }
 
+    /// A flow that FrEIA or zuko trained. `[import]` states what the file does not.
+    static Flow import_file(const std::string &path, const Config &config = Config()) {
+        return Flow(detail::get<exoflow_flow *>(exoflow_flow_import, path.c_str(), config.live()));
+    }
+
     static Flow from_bytes(const void *bytes, std::size_t size) {
         return Flow(detail::get<exoflow_flow *>(exoflow_flow_from_bytes, bytes,
                                                 static_cast<std::int64_t>(size)));

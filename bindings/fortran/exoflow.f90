@@ -183,6 +183,7 @@ module exoflow
   contains
     procedure :: builtin => flow_builtin
     procedure :: load => flow_load
+    procedure :: import => flow_import
     procedure :: from_bytes => flow_from_bytes
     procedure :: save => flow_save
     procedure :: names => flow_names
@@ -1860,6 +1861,22 @@ contains
     status = exoflow_flow_load(trim(path)//c_null_char, made)
     call adopt(self, made, status, stat, errmsg)
   end subroutine flow_load
+
+  !> A flow that FrEIA or zuko trained. The config's [import] states what the file does not.
+  subroutine flow_import(self, path, config, stat, errmsg)
+    class(exoflow_flow), intent(inout) :: self
+    character(*), intent(in) :: path
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made, options
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = handle_of_config(config, options)
+    if (status == EXOFLOW_OK) status = exoflow_flow_import(trim(path)//c_null_char, options, made)
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine flow_import
 
   !> From the contents of a weight file.
   subroutine flow_from_bytes(self, bytes, stat, errmsg)

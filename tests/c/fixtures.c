@@ -131,6 +131,25 @@ static void posterior_fixtures(Setup s) {
     exoflow_posterior_free(posterior);
 }
 
+static void import_fixtures(void) {
+    const double condition[] = {0.5, -1, 2, 0};
+    double mass_and_ratio[2], draw[3];
+    exoflow_config *config;
+    exoflow_flow *flow;
+    OK(exoflow_flow_import("import/nsf.safetensors", NULL, &flow));
+    OK(exoflow_flow_sample(flow, NULL, condition, 1, 1, mass_and_ratio, 2));
+    SHOW("imported", mass_and_ratio);
+    exoflow_flow_free(flow);
+
+    OK(exoflow_config_load("import/glow.toml", &config));
+    OK(exoflow_flow_import("import/glow.pt", config, &flow));
+    OK(exoflow_flow_sample(flow, NULL, condition, 4, 1, draw, 3));
+    SHOW("imported", draw);
+    exoflow_flow_free(flow);
+    exoflow_config_free(config);
+    show_failure(exoflow_flow_import("import/glow.pt", NULL, &flow));
+}
+
 static void training_fixtures(Setup s) {
     double theta[6 * 50], y[4 * 50], draw[6];
     exoflow_flow *trained, *loaded;
@@ -700,6 +719,7 @@ int main(void) {
     model_fixtures(setup);
     flow_fixtures(setup);
     posterior_fixtures(setup);
+    import_fixtures();
     training_fixtures(setup);
     atmosphere_fixtures(TRANSIT);
     atmosphere_fixtures(ECLIPSE);

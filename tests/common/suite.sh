@@ -15,7 +15,7 @@ FORTRAN_MODULES=("$ROOT"/bindings/fortran/exoflow{_c,}.f90)
 rm -rf "$WORK"
 mkdir -p "$WORK"
 # The files that the programs read.
-cp -r "$ROOT"/{examples,tests/c/one_bin.toml,tests/data/posterior_v1.safetensors} "$WORK"
+cp -r "$ROOT"/{examples,tests/c/one_bin.toml,tests/data/{import,posterior_v1.safetensors}} "$WORK"
 
 skip() {
     echo "skipped: $*"

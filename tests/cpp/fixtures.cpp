@@ -120,6 +120,13 @@ bool stop_at_second_epoch(std::int64_t epoch, double training, double validation
     return epoch < 2;
 }
 
+void import_fixtures() {
+    show("imported", Flow::import_file("import/nsf.safetensors").sample(Vector{0.5}, 1, 1));
+    const auto flow = Flow::import_file("import/glow.pt", Config::load("import/glow.toml"));
+    show("imported", flow.sample(Vector{0.5, -1, 2, 0}, 1, 1));
+    show_failure([] { Flow::import_file("import/glow.pt"); });
+}
+
 void training_fixtures(const Model &model, const Config &config) {
     const auto theta = model.sample_prior(50, 1);
     Flow::train(theta, model.evaluate(theta), 50, config, stop_at_second_epoch)
@@ -517,6 +524,7 @@ int main() {
     model_fixtures(model);
     flow_fixtures(flow);
     posterior_fixtures(flow, model, config);
+    import_fixtures();
     training_fixtures(model, config);
     atmosphere_fixtures("transit");
     atmosphere_fixtures("eclipse");

@@ -164,6 +164,24 @@ contains
     call planet%free()
   end subroutine posterior_fixtures
 
+  subroutine import_fixtures()
+    type(exoflow_config) :: settings
+    type(exoflow_flow) :: imported
+    real(real64) :: mass_and_ratio(2, 1), draw(3, 1)
+
+    call imported%import('import/nsf.safetensors')
+    call imported%sample([0.5d0], 1, mass_and_ratio)
+    call show('imported', [mass_and_ratio])
+    call settings%load('import/glow.toml')
+    call imported%import('import/glow.pt', settings)
+    call imported%sample([0.5d0, -1d0, 2d0, 0d0], 1, draw)
+    call show('imported', [draw])
+    call imported%import('import/glow.pt', stat=stat, errmsg=why)
+    call show_failure()
+    call imported%free()
+    call settings%free()
+  end subroutine import_fixtures
+
   subroutine training_fixtures()
     type(exoflow_flow) :: trained
     real(real64) :: theta(6, 50), y(4, 50), draw(6, 1)
@@ -825,6 +843,7 @@ program fixtures
   call model_fixtures()
   call flow_fixtures()
   call posterior_fixtures()
+  call import_fixtures()
   call training_fixtures()
   call atmosphere_fixtures('transit')
   call atmosphere_fixtures('eclipse')

@@ -83,6 +83,13 @@ function stop_at_second_epoch(epoch, training, validation)
     return epoch < 2
 end
 
+function import_fixtures()
+    emit("imported", sample(import_flow("import/nsf.safetensors"), [0.5], 1; seed = 1))
+    flow = import_flow("import/glow.pt"; config = Config(path = "import/glow.toml"))
+    emit("imported", sample(flow, [0.5, -1, 2, 0], 1; seed = 1))
+    emit_failure(() -> import_flow("import/glow.pt"))
+end
+
 function training_fixtures(model, config)
     progress = stop_at_second_epoch
     theta = sample_prior(model, 50; seed = 1)
@@ -400,6 +407,7 @@ println("version ", Exoflow.C.exoflow_version())
 model_fixtures(model)
 flow_fixtures(flow)
 posterior_fixtures(flow, model, config)
+import_fixtures()
 training_fixtures(model, config)
 atmosphere_fixtures("transit")
 atmosphere_fixtures("eclipse")

@@ -12,6 +12,7 @@ export Config, ExoflowError, Flow, Model, Observation, Posterior, Prior, Retriev
 export builtin_flow, elbo, ess, evaluate, evaluate_derived, evidence, explanation, ln_density,
     ln_likelihood, moments, posterior, quantiles, rejection, resample, sample_prior, samples,
     update!, verdict
+export import_flow
 export gaussian_prior, log_uniform_prior, uniform_prior
 export bayes_factor, comparison, ln_likelihood_gradient, with_inflation
 export ask!, check_derivatives, extend!, interruptions, recall!, run!, skip!, tell!

@@ -26,6 +26,16 @@ A network that comes with the library. There is one, `"interior"`.
 """
 builtin_flow(name::AbstractString) = make(Flow, C.exoflow_flow_builtin, name)
 
+"""
+    import_flow(path; config = nothing)
+
+A flow that FrEIA or zuko trained, from a `.pt` or safetensors file. The config's `[import]` table
+states what the file does not.
+"""
+function import_flow(path::AbstractString; config::OptionalConfig = nothing)
+    return make(Flow, C.exoflow_flow_import, path, optional(config))
+end
+
 Base.copy(flow::Flow) = make(Flow, C.exoflow_flow_copy, flow)
 free(pointer::Ptr{C.exoflow_flow}) = C.exoflow_flow_free(pointer)
 brief(flow::Flow) = listed(names(flow)) * " | " * listed(names(flow, :observables))
