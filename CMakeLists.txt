@@ -97,6 +97,8 @@ install(FILES bindings/fortran/exoflow_c.f90 bindings/fortran/exoflow.f90
 install(DIRECTORY bindings/mpi DESTINATION "${CMAKE_INSTALL_DATADIR}/exoflow")
 install(DIRECTORY bindings/julia DESTINATION "${CMAKE_INSTALL_DATADIR}/exoflow"
   PATTERN Manifest.toml EXCLUDE)
+install(FILES bindings/python/exoflow_export.py
+  DESTINATION "${CMAKE_INSTALL_DATADIR}/exoflow/python")
 install(FILES LICENSE-APACHE LICENSE-MIT DESTINATION "${licence_dir}")
 # The opacity tables are compiled into the libraries, and their licence must go with them.
 install(FILES data/opacity/LICENSE data/opacity/README.md DESTINATION "${licence_dir}/opacity")

@@ -2,6 +2,7 @@ CARGO ?= cargo
 PYTHON ?= python3
 CLANG_FORMAT ?= clang-format
 LIB_DIR = $(CURDIR)/target/release
+PYTHON_CODE = benches bindings/python tests/python
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
 .PHONY: demo library test validate bench lint generate retrain dist clean
@@ -27,15 +28,15 @@ validate: library
 
 # PYTHON must have the packages of benches/requirements.txt.
 bench: target/examples/k2_111b
-	$(PYTHON) benches/run.py $(ROWS)
+	PYTHONPATH=bindings/python $(PYTHON) benches/run.py $(ROWS)
 
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	git ls-files "*.c" "*.cpp" "*.hpp" "tests/c/*.h" "bindings/mpi/*.h" | xargs $(CLANG_FORMAT) --dry-run --Werror
-	$(PYTHON) -m ruff check benches
-	$(PYTHON) -m ruff format --check benches
-	$(PYTHON) -m mypy --config-file benches/mypy.ini benches
+	$(PYTHON) -m ruff check --config benches/ruff.toml $(PYTHON_CODE)
+	$(PYTHON) -m ruff format --check --config benches/ruff.toml $(PYTHON_CODE)
+	$(PYTHON) -m mypy --config-file benches/mypy.ini $(PYTHON_CODE)
 
 # The header, the raw bindings and the symbol versions, from src/capi.
 generate:

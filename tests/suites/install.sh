@@ -6,7 +6,8 @@ prefix=$WORK/moved
 
 ! grep -rIl "$ROOT" "$prefix" || fail "an installed file names the checkout"
 for file in share/licenses/exoflow/{LICENSE-{MIT,APACHE},opacity/{LICENSE,README.md}} \
-    share/exoflow/julia/Project.toml share/exoflow/mpi/exoflow_mpi.{c,h,f90}; do
+    share/exoflow/julia/Project.toml share/exoflow/mpi/exoflow_mpi.{c,h,f90} \
+    share/exoflow/python/exoflow_export.py; do
     [[ -f $prefix/$file ]] || fail "$file is not installed"
 done
 
