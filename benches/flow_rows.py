@@ -1,4 +1,4 @@
-"""Training and sampling a cINN, beside FrEIA on PyTorch, and the variational step."""
+"""Training and sampling a cINN beside FrEIA, and the rows of the other kinds of flow."""
 
 import functools
 import statistics
@@ -10,8 +10,9 @@ import torch
 
 import capi
 import variational_rows
+import zuko_rows
 from capi import Array
-from freia_peer import BATCH, BLOCKS, DIM, LEARNING_RATE, Peer, toy_set
+from freia_peer import BATCH, BLOCKS, DIM, LEARNING_RATE, Peer, imported, toy_set
 from timing import ROUNDS, Row, race, seconds_per_call
 
 WIDTHS = (64, 128, 512)
@@ -52,8 +53,7 @@ def time_training(peer: Peer, theta: Array, y: Array) -> Row:
 
 def time_sampling(peer: Peer, condition: Array) -> Iterator[Row]:
     """Both sides run the weights that the peer has trained, and must agree."""
-    contents = peer.weight_file()
-    flow = capi.make("flow_from_bytes", contents, len(contents))
+    flow = imported(peer.network, peer.theta, peer.y)
     z = np.random.default_rng(2).standard_normal((100, DIM))
     theta = np.empty_like(z)
     capi.call("flow_inverse", flow, None, condition, z, theta, np.empty(len(z)))
@@ -72,4 +72,5 @@ def rows() -> Iterator[Row]:
         peer = Peer(width, theta, y)
         yield time_training(peer, theta, y)
         yield from time_sampling(peer, y[0])
+    yield from zuko_rows.rows()
     yield from variational_rows.rows()

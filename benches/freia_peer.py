@@ -1,15 +1,15 @@
 """The paper's cINN in FrEIA, on a toy problem."""
 
-import json
-import zlib
+import tempfile
 
 import FrEIA.framework
 import FrEIA.modules
 import numpy as np
-import safetensors.numpy
 import torch
 
+import capi
 from capi import Array
+from exoflow_export import export_flow
 
 DIM = 8
 CONDITIONS = 4
@@ -25,6 +25,12 @@ def toy_set(rows: int) -> tuple[Array, Array]:
     theta = noise + 0.5 * np.roll(noise, 1, axis=1) ** 2
     y = np.tanh(theta[:, :CONDITIONS]) + 0.3 * theta[:, CONDITIONS:]
     return (theta - theta.mean(0)) / theta.std(0), (y - y.mean(0)) / y.std(0)
+
+
+def imported(model: torch.nn.Module, theta: Array, y: Array) -> capi.Handle:
+    with tempfile.NamedTemporaryFile() as file:
+        export_flow(model, file.name, theta, y)
+        return capi.make("flow_import", file.name, None)
 
 
 class Peer:
@@ -71,35 +77,3 @@ class Peer:
 
     def sample(self, count: int) -> torch.Tensor:
         return self.inverse(torch.randn(count, DIM))
-
-    def weight_file(self) -> bytes:
-        """The same weights, as docs/weight-file.md describes."""
-        tensors = {}
-        for key, tensor in self.network.state_dict().items():
-            match key.split(".")[1:]:
-                case [layer, subnet, place, part]:
-                    tensors[f"layers.{layer}.{subnet}.{int(place) // 2}.{part}"] = tensor.numpy()
-                case [layer, "M"]:
-                    tensors[f"layers.{layer}.matrix"] = tensor.T.contiguous().numpy()
-
-        unscaled = {"log": False, "mean": 0, "sd": 1}
-        description = {
-            "parameters": [{"name": "theta"}] * DIM,
-            "parameter_ranges": [[-1, 1]] * DIM,
-            "parameter_map": {"scaled": [unscaled] * DIM},
-            "observables": [{"name": "y"}] * CONDITIONS,
-            "observable_ranges": [[-1, 1]] * CONDITIONS,
-            "observable_scalings": [unscaled] * CONDITIONS,
-            "noise": None,
-            "model_settings": "",
-            "training": "",
-        }
-        glow = {"kind": "glow", "split": DIM // 2, "clamp": CLAMP, "hidden": [self.width] * 2}
-        layers = [glow, {"kind": "mixing"}] * BLOCKS
-        header = json.dumps({"version": 1, "description": description, "layers": layers})
-
-        checksum = zlib.crc32(header.encode())
-        for name in sorted(tensors):
-            checksum = zlib.crc32(tensors[name].tobytes(), checksum)
-        tensors["checksum"] = np.frombuffer(checksum.to_bytes(4, "little"), np.uint8)
-        return bytes(safetensors.numpy.save(tensors, {"exoflow.flow": header}))
