@@ -154,7 +154,7 @@
  * a name and a shape, with P parameters, K observables and n rows:
  *
  * - "calibration_error" `[P][1]`: the median size of the coverage errors, as a fraction.
- * - "coverage_errors" `[P][99]`: the share of truths in the central 1 % to 99 % interval, less that.
+ * - "coverage_errors" `[P][99]`: the share of truths in each central interval, less its 1 % to 99 %.
  * - "width_68" `[P][1]`: the median width of the central 68 % interval.
  * - "modes" `[n][P]`: the MAP estimates.
  * - "rmse" `[P][1]`: their root mean squared error. "nrmse" is that over the training range.
