@@ -12,11 +12,12 @@ use crate::numerics::vector_math::{erfc, exp, tanh};
 
 /// A subnet's activation function, as PyTorch defines it. In a config it is its name, such as
 /// `"relu"` or `"leaky_relu(0.01)"`.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 #[non_exhaustive]
 pub enum Activation {
     /// max(x, 0), which exoflow trains with.
+    #[default]
     Relu,
     /// With its slope below zero.
     LeakyRelu(f32),

@@ -24,6 +24,8 @@ pub(super) struct Dense {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Subnet {
     pub layers: Vec<Dense>,
+    /// Checkpoints hold only subnets that exoflow trains, so their format leaves it out.
+    #[serde(skip)]
     pub activation: Activation,
 }
 
