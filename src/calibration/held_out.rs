@@ -63,7 +63,12 @@ impl Flow {
         }
         let rmse: Array1<f64> =
             (0..dim).map(|at| rmse(modes.column(at), theta.column(at))).collect();
-        let spans = description.parameter_ranges.iter().map(|[least, most]| most - least);
+        let ranges = description.parameter_ranges.iter().zip(theta.columns());
+        let spans = ranges.map(|([least, most], truths)| match most - least {
+            span if span.is_finite() => span,
+            // An imported flow may not know its training range.
+            _ => truths.fold(f64::MIN, |a, &b| a.max(b)) - truths.fold(f64::MAX, |a, &b| a.min(b)),
+        });
         let recalculation =
             model.map(|_| Recalculation::of(&description.observables, errors, rejected.into()));
         Ok(Calibration {

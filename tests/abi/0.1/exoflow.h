@@ -154,7 +154,7 @@
  * a name and a shape, with P parameters, K observables and n rows:
  *
  * - "calibration_error" `[P][1]`: the median size of the coverage errors, as a fraction.
- * - "coverage_errors" `[P][99]`: the share of truths in the central 1 % to 99 % interval, less that.
+ * - "coverage_errors" `[P][99]`: the share of truths in each central interval, less its 1 % to 99 %.
  * - "width_68" `[P][1]`: the median width of the central 68 % interval.
  * - "modes" `[n][P]`: the MAP estimates.
  * - "rmse" `[P][1]`: their root mean squared error. "nrmse" is that over the training range.
@@ -1056,6 +1056,16 @@ exoflow_status exoflow_flow_load(const char *path, exoflow_flow **out_flow);
 exoflow_status exoflow_flow_from_bytes(const void *bytes,
                                        int64_t bytes_len,
                                        exoflow_flow **out_flow);
+
+/**
+ * Imports a flow that FrEIA or zuko trained, from a .pt or safetensors file. Reading executes
+ * nothing. A file that export_flow wrote needs no settings, and is checked against the rows in it.
+ * For a bare state_dict, `[import]` in `config` states what the weights do not record, and the
+ * error shows any lines that are missing. `config` may be null. Since 0.1.
+ */
+exoflow_status exoflow_flow_import(const char *path,
+                                   const exoflow_config *config,
+                                   exoflow_flow **out_flow);
 
 /**
  * Writes a weight file. A file at `path` is replaced whole, or not at all. Since 0.1.
