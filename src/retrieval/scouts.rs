@@ -13,7 +13,7 @@ use crate::numerics::random::{self, Purpose};
 const DEFAULT_COUNT: usize = 96;
 /// The default search goes on up to this count while one scout alone has reached some good fit.
 const MAX_DEFAULT_COUNT: usize = 400;
-const DEFAULT_CALLS: usize = 5000;
+const DEFAULT_CALLS: usize = 4200;
 /// With Jacobians, this buys more scouts than the above does without.
 const DEFAULT_CALLS_WITH_JACOBIANS: usize = 3000;
 /// The default search takes at most this share of the budget.
