@@ -104,7 +104,7 @@ impl Tally {
     pub(super) fn wants_training(&self) -> bool {
         let is_judged = self.sums.count() >= CALLS_TO_JUDGE;
         let is_spoiled = self.letdowns > NOTABLE_LETDOWNS || self.sums.largest_share() > MAX_WEIGHT;
-self.emulator_fault().is_some() || (is_judged && is_spoiled)
+        self.emulator_fault().is_some() || (is_judged && is_spoiled)
     }
 
     /// Whether a few heavy draws outweigh the pools so far.

@@ -17,6 +17,7 @@ use crate::posterior::WeightSums;
 /// The pool grows by this many jobs until it has its ESS, or its most draws.
 const JOBS_PER_STEP: usize = 16;
 const WANTED_ESS: f64 = 10_000.0;
+const LEAST_DRAWS_WITH_HOLES: usize = 190_000;
 const MAX_DRAWS: usize = 400_000;
 const CANDIDATES: usize = 2500;
 const LEAST_CANDIDATES: usize = 500;
@@ -88,7 +89,8 @@ impl Pool {
                 ln_weights.extend(job.ln_weights());
             }
             let sums = WeightSums::of(ln_weights.iter().copied());
-            if sums.ess() >= WANTED_ESS || sums.count() >= MAX_DRAWS {
+            let is_large = !proposal.may_have_holes() || sums.count() >= LEAST_DRAWS_WITH_HOLES;
+            if (sums.ess() >= WANTED_ESS && is_large) || sums.count() >= MAX_DRAWS {
                 let (ln_z, ess) = (sums.ln_evidence().value, sums.ess());
                 // Past its own ESS, a pool has little more to give.
                 candidates.truncate((ess as usize).max(LEAST_CANDIDATES));

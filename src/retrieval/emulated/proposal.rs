@@ -19,6 +19,11 @@ use crate::numerics::random::{self, Purpose, Stream};
 use crate::posterior::{WeightSums, bearable_power, systematic_picks, tempered};
 
 const EXPLORATION: Exploration = Exploration { warm_level: 0.5, particles: 1500, quenched: 48 };
+/// A thin branch that the particles lose is lost for good, so a hard posterior gets more of them:
+/// this many over its dimension.
+const THOROUGH_COORDINATES: usize = 48_000;
+const MAX_THOROUGH_PARTICLES: usize = 8000;
+const THOROUGH_QUENCHED: usize = 120;
 /// The shares of the defence: a fit to the warm particles, the quenched points, and the prior.
 const WARM_SHARE: f64 = 0.1;
 const QUENCHED_SHARE: f64 = 0.06;
@@ -53,6 +58,7 @@ const MAX_FIRST_COMPONENTS: usize = 8;
 pub(super) struct Proposal {
     mixture: Mixture,
     flow: Option<ProposalFlow>,
+    was_hard: bool,
 }
 
 /// One job's draws, with what the emulator makes of them.
@@ -73,7 +79,7 @@ impl Draws {
 
 impl Proposal {
     pub(super) fn of(mixture: Mixture) -> Self {
-        Self { mixture, flow: None }
+        Self { mixture, flow: None, was_hard: false }
     }
     pub(super) fn build(rounds: &Rounds, land: Landscape<'_>, stream: &mut Stream) -> Result<Self> {
         let dim = land.task.dim;
@@ -83,7 +89,8 @@ impl Proposal {
             fitted.with_tails(tails).blended_with(defence.clone(), DEFENCE_SHARE)
         };
 
-        let mut proposal = Self::of(defended(&fitted));
+        let mut proposal =
+            Self { was_hard: rounds.schedule.was_hard(), ..Self::of(defended(&fitted)) };
         let mut last_efficiency = 0.0;
         for pass in 1..MIXTURE_PASSES + FLOW_PASSES {
             let draws =
@@ -111,6 +118,11 @@ impl Proposal {
             }
         }
         Ok(proposal)
+    }
+
+    /// Whether heavy draws may be so rare that only a large pool meets them.
+    pub(super) fn may_have_holes(&self) -> bool {
+        self.was_hard || self.flow.is_some()
     }
 
     pub(super) fn draw(
@@ -172,11 +184,17 @@ fn first_fits(
     stream: &mut Stream,
 ) -> Result<(Mixture, Mixture)> {
     let dim = land.task.dim;
-    let found = rounds.explore(land, EXPLORATION, stream)?;
+    let mut plan = EXPLORATION;
+    if rounds.schedule.was_hard() {
+        plan.particles = (THOROUGH_COORDINATES / dim).clamp(plan.particles, MAX_THOROUGH_PARTICLES);
+        plan.quenched = THOROUGH_QUENCHED;
+    }
+    let most_components = MAX_FIRST_COMPONENTS * plan.particles / EXPLORATION.particles;
+    let found = rounds.explore(land, plan, stream)?;
     let [warm, cold] =
         [found.warm, found.cold].map(|particles| land.task.chart.to_z(particles.points));
     let prior = Mixture::standard(dim, Tails::Normal);
-    let components = (warm.nrows() / (COMPONENT_PARTICLES_PER_DIM * dim)).min(MAX_FIRST_COMPONENTS);
+    let components = (warm.nrows() / (COMPONENT_PARTICLES_PER_DIM * dim)).min(most_components);
     let whole = grown(&prior, warm.view(), 1, stream);
     let warm_fit = grown(&whole, warm.view(), components, stream);
 

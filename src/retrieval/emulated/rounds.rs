@@ -51,7 +51,7 @@ pub(super) struct Rounds {
     modes: Vec<DVector<f64>>,
     /// The calls to learn from.
     rows: Vec<usize>,
-    schedule: Schedule,
+    pub schedule: Schedule,
     pub emulator: Option<Emulator>,
     /// The emulated ln L of the batch in flight, which starts with its cold draws.
     predictions: Vec<f64>,

@@ -28,6 +28,7 @@ const MAX_LETDOWN_SHARE: f64 = 0.015;
 const CALM_ROUNDS: usize = 2;
 /// If this many rounds at beta = 1 bring no good one, the network's width is doubled.
 const PATIENCE: usize = 8;
+const HARD_ROUNDS: usize = 6;
 const MAX_COLD_ROUNDS: usize = 16;
 
 #[derive(Serialize, Deserialize)]
@@ -83,6 +84,11 @@ impl Schedule {
 
     pub(super) fn is_finished(&self) -> bool {
         self.calm_rounds >= CALM_ROUNDS || self.cold_rounds >= MAX_COLD_ROUNDS
+    }
+
+    /// A posterior that was hard to learn is likely to have thin branches.
+    pub(super) fn was_hard(&self) -> bool {
+        self.cold_rounds >= HARD_ROUNDS
     }
 
     /// Asks for one more calm round, if there are any left.
