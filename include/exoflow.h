@@ -1293,10 +1293,10 @@ exoflow_status exoflow_posterior_leakage(const exoflow_posterior *posterior,
                                          double *out_parameters);
 
 /**
- * Judges a flow on n rows that it was not trained on: `condition[n][conditions]` and the true
- * `theta[n][parameters]`. It draws `calibration.draws` points for each row, and keeps none of
- * them. A model adds the recalculation error, at one call for each draw. `config` gives
- * `[calibration]` and `threads`. `model` and `config` may be null. Since 0.1.
+ * Judges a flow on n rows that it was not trained on: `condition[n][conditions]`, or one
+ * condition for all, and the true `theta[n][parameters]`. It draws `calibration.draws` points for
+ * each row, and keeps none of them. A model adds the recalculation error, at one call for each
+ * draw. `config` gives `[calibration]` and `threads`. `model` and `config` may be null. Since 0.1.
  */
 exoflow_status exoflow_flow_calibrate(const exoflow_flow *flow,
                                       const exoflow_model *model,

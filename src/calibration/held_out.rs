@@ -29,12 +29,6 @@ impl Flow {
         options.check()?;
         let (description, (rows, dim)) = (self.description(), theta.dim());
         ensure!(rows > 0, Argument, "theta is empty; give the parameters of the held-out rows");
-        ensure!(
-            conditions.nrows() == rows || conditions.ncols() == 0,
-            Argument,
-            "condition has {} rows and theta has {rows}; give one for each",
-            conditions.nrows()
-        );
         let recalculator = model.map(|model| Recalculator::new(model, description)).transpose()?;
         let latent = self.latent(theta, conditions, threads)?;
 

@@ -71,10 +71,10 @@ fn figure_of<'a>(
     }
 }
 
-/// Judges a flow on n rows that it was not trained on: `condition[n][conditions]` and the true
-/// `theta[n][parameters]`. It draws `calibration.draws` points for each row, and keeps none of
-/// them. A model adds the recalculation error, at one call for each draw. `config` gives
-/// `[calibration]` and `threads`. `model` and `config` may be null. Since 0.1.
+/// Judges a flow on n rows that it was not trained on: `condition[n][conditions]`, or one
+/// condition for all, and the true `theta[n][parameters]`. It draws `calibration.draws` points for
+/// each row, and keeps none of them. A model adds the recalculation error, at one call for each
+/// draw. `config` gives `[calibration]` and `threads`. `model` and `config` may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_calibrate(
     flow: Option<&FlowHandle>,

@@ -219,7 +219,7 @@ mod tests {
         let mut network = Perceptron::random(3, 32, stream).unwrap();
         let mut head = Matrix::zeros(32, 1).unwrap();
         let lesson =
-            Lesson { inputs: &inputs, targets: &targets, weights: &[1.0; 800], steps: 600 };
+            Lesson { inputs: &inputs, targets: &targets, weights: &[1.0; 800], steps: 1000 };
         network.train(&mut head, &lesson, |output, target| output - target, stream).unwrap();
 
         network.rescale_inputs([(2.0, 1.0), (0.5, -3.0)].into_iter());

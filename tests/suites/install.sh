@@ -16,7 +16,7 @@ grep -q 'SONAME.*\[libexoflow\.so\.1\]' <<<"$dynamic" || fail "the SONAME is wro
 ! grep NEEDED <<<"$dynamic" | grep -Ev '\[(lib(c|m|dl|rt|pthread|gcc_s)\.so|ld-linux)' ||
     fail "the library needs more than the C runtime"
 
-declared=$(grep -oE '\bexoflow_[a-z_]+\(' include/exoflow.h | tr -d '(' | sort -u)
+declared=$(grep -oE '\bexoflow_[a-z0-9_]+\(' include/exoflow.h | tr -d '(' | sort -u)
 shared=$(nm -D --defined-only "$prefix/lib/libexoflow.so" | awk '$2 != "A" { print $3 }')
 shared=$(sed 's/@@EXOFLOW_[0-9.]*$//; t; s/$/ has no version/' <<<"$shared")
 static=$(nm -g --defined-only "$prefix/lib/libexoflow.a" | awk 'NF == 3 { print $3 }')
