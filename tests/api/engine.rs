@@ -147,12 +147,12 @@ fn a_huge_fill_value_rejects_its_point() {
 
 #[test]
 fn the_search_tells_of_more_peaks_than_it_can_follow_though_they_predict_alike() {
-    let explanation_after_the_search = |dim: usize| {
+    let explanation_after_the_search = |(dim, toml): (usize, &str)| {
         let model = Formula::new(&vec![[-1.0, 1.0]; dim], dim, |theta, y| {
             y.iter_mut().zip(theta).for_each(|(y, theta)| *y = theta * theta);
         });
         let observation = Observation::new(&vec![0.25; dim], &vec![0.01; dim]).unwrap();
-        let mut retrieval = retrieval_of(model.prior().unwrap(), observation, "");
+        let mut retrieval = retrieval_of(model.prior().unwrap(), observation, toml);
         let stop_after_the_search = &mut |progress: RetrievalProgress| match progress.stage {
             "searching for modes" => ControlFlow::Continue(()),
             _ => ControlFlow::Break(()),
@@ -160,8 +160,9 @@ fn the_search_tells_of_more_peaks_than_it_can_follow_though_they_predict_alike()
         retrieval.run_watched(&model, Some(stop_after_the_search)).unwrap_err();
         retrieval.posterior().unwrap().explanation().to_string()
     };
-    let [few, many, too_many] = [2, 5, 7].map(explanation_after_the_search);
-    assert!(!few.contains("further modes"), "{few}");
+    let [enough, many, too_many] =
+        [(5, ""), (5, "retrieval.scouts = 60"), (7, "")].map(explanation_after_the_search);
+    assert!(!enough.contains("further modes"), "{enough}");
     assert!(many.contains("further modes") && !many.contains("separate peaks"), "{many}");
     assert!(too_many.contains("separate peaks"), "{too_many}");
 }

@@ -82,8 +82,7 @@ fn a_wrong_answer_is_doubted() {
         let Some(problem) = problems::named(name) else { return };
         for seed in 1..=5 {
             let score = problem.solve(&options(seed));
-            // A misfit's verdict stands before the engine's, whose doubt is then in the words.
-            let is_doubted = score.posterior.explanation().contains("\"emulated\"");
+            let is_doubted = score.posterior.verdict() == Verdict::NotConverged;
             println!("{name:16} {seed}: {score}{}", if is_doubted { ", doubted" } else { "" });
             failures += usize::from(!score.is_right() && !is_doubted);
         }

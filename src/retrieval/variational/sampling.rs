@@ -22,6 +22,9 @@ const MAX_WEIGHT: f64 = 0.05;
 /// The flow does not cover a point where the posterior's density is this many times its own.
 const UNCOVERED_RATIO: f64 = 100.0;
 const MAX_UNCOVERED_MASS: f64 = 0.03;
+/// A flow that has less ESS per draw can miss the ends of a thin, curved ridge
+/// altogether, and no draw would show it.
+const LEAST_EFFICIENCY: f64 = 0.4;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Sampling {
@@ -116,6 +119,9 @@ impl Sampling {
             .map(|(draw, ln_l)| (ln_l + draw.ln_measure - sums.ln_sum()).exp());
         let (uncovered_mass, target) = (uncovered.sum::<f64>(), target_ess(task));
 
+        let accepted = self.answered(task, calls).filter(|(_, ln_l)| ln_l.is_finite());
+        let efficiency = sums.ess() / accepted.count() as f64;
+
         let fault = if uncovered_mass > MAX_UNCOVERED_MASS {
             let percent = 100.0 * uncovered_mass;
             format!(
@@ -129,6 +135,8 @@ impl Sampling {
                 sums.count(),
                 sums.ess()
             )
+        } else if efficiency < LEAST_EFFICIENCY {
+            format!("an ESS per draw of {efficiency:.2} is too low to rule out a missed part")
         } else {
             return None;
         };
