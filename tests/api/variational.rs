@@ -176,7 +176,9 @@ fn a_small_budget_is_kept_and_can_be_raised() {
     assert_eq!((starved.verdict(), starved.model_calls()), (Verdict::NotConverged, 1000));
     retrieval.extend(Some(1500), Some(9000)).unwrap();
     let posterior = model.finish(retrieval);
-    assert!(posterior.verdict() == Verdict::Trusted && posterior.ess() >= 1500.0);
+    assert!(posterior.ess() >= 1500.0);
+    // The budget had cut the flow's training short.
+    assert!(posterior.explanation().contains("too low to rule out"), "{posterior}");
     assert_eq!(model.take_calls(), posterior.model_calls());
 }
 
