@@ -8,7 +8,8 @@
 //!
 //! let draws: Vec<f64> = (0..1000).map(|index| f64::from(index) / 999.0).collect();
 //! let flat = Marginal::new(&draws)?;
-//! assert!((flat.width_68() - 0.68).abs() < 0.01 && flat.rank(0.25)? == 0.25);
+//! assert!((flat.width_68() - 0.68).abs() < 0.01);
+//! assert!((flat.rank(0.25)? - 0.25).abs() < 1e-12);
 //! # Ok::<(), exoflow::Error>(())
 //! ```
 //!
