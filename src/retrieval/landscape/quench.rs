@@ -22,7 +22,7 @@ const HOPELESS_DEFICIT: f64 = 10.0;
 const HOPELESS_DEFICIT_PER_DIM: f64 = 3.0;
 
 /// From each start, descends on `|root(beta) r + noise|^2 + |z - start|^2`.
-pub(super) fn quench(
+pub(in crate::retrieval) fn quench(
     starts: Vec<DVector<f64>>,
     beta: f64,
     land: Landscape<'_>,
@@ -71,7 +71,7 @@ fn descend(
 
 /// How much each quenched point is worth a call: more if its likelihood is high, and if no
 /// particle is near it.
-pub(super) fn appeals(
+pub(in crate::retrieval) fn appeals(
     quenched: ArrayView2<'_, f64>,
     cold: &Particles,
     beta: f64,
@@ -100,7 +100,7 @@ pub(super) fn appeals(
 }
 
 /// One component for each descent's local Gaussian.
-pub(super) fn laplace_mixture<'a>(
+pub(in crate::retrieval) fn laplace_mixture<'a>(
     descents: impl Iterator<Item = &'a Descent>,
     tails: Tails,
 ) -> Option<Mixture> {

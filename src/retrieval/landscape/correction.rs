@@ -4,11 +4,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::pool::{Checked, Pool};
-use super::schedule::LETDOWN;
+
 use crate::error::rounded;
 use crate::posterior::{Estimate, WeightSums};
 use crate::retrieval::engine::{Calls, MAX_WEIGHT, Task};
 
+/// A draw this far below its prediction is a letdown. Where a thin ridge is emulated beside its
+/// true place, that is the only sign, and the true ridge's mass would be lost.
+pub(in crate::retrieval) const LETDOWN: f64 = -2.0;
 const BATCH_LIMITS: [usize; 2] = [20, 300];
 /// The emulator is judged once this many of its draws are checked.
 const CALLS_TO_JUDGE: usize = 300;
@@ -26,23 +29,23 @@ const HOPELESS_EFFICIENCY: f64 = 0.1;
 
 /// The pools of one emulator. Only the last has candidates left.
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Correction {
+pub(in crate::retrieval) struct Correction {
     pub pools: Vec<Pool>,
 }
 
 /// What the checked draws say.
-pub(super) struct Tally {
+pub(in crate::retrieval) struct Tally {
     pub draws: Vec<(usize, f64)>,
     pub sums: WeightSums,
     /// What they would be if the emulator were exact, which shows the proposal's own faults.
-    emulated_sums: WeightSums,
+    pub emulated_sums: WeightSums,
     pub evidence: Estimate,
     /// ln Z less the emulator's.
-    gap: f64,
+    pub gap: f64,
     /// The share of the emulated posterior that the model puts far lower.
-    letdowns: f64,
+    pub letdowns: f64,
     accepted: usize,
-    pool_ess: f64,
+    pub pool_ess: f64,
 }
 
 impl Correction {
@@ -61,11 +64,11 @@ impl Correction {
     }
 
     /// Of the weights.
-    pub(super) fn sums(&self, task: &Task, calls: &Calls) -> WeightSums {
+    pub(in crate::retrieval) fn sums(&self, task: &Task, calls: &Calls) -> WeightSums {
         WeightSums::of(self.checked().map(|draw| draw.ln_weight(task, calls)))
     }
 
-    pub(super) fn tally(&self, task: &Task, calls: &Calls) -> Tally {
+    pub(in crate::retrieval) fn tally(&self, task: &Task, calls: &Calls) -> Tally {
         let checked = self.checked();
         let draws: Vec<(usize, f64)> =
             checked.clone().map(|draw| (draw.row, draw.ln_weight(task, calls))).collect();
@@ -109,14 +112,14 @@ impl Correction {
 }
 
 impl Tally {
-    pub(super) fn wants_training(&self) -> bool {
+    pub(in crate::retrieval) fn wants_training(&self) -> bool {
         let is_judged = self.sums.count() >= CALLS_TO_JUDGE;
         let is_spoiled = self.letdowns > NOTABLE_LETDOWNS || self.sums.largest_share() > MAX_WEIGHT;
         self.emulator_fault().is_some() || (is_judged && is_spoiled)
     }
 
     /// Whether a few heavy draws outweigh the pools so far.
-    pub(super) fn wants_another_pool(&self, task: &Task) -> bool {
+    pub(in crate::retrieval) fn wants_another_pool(&self, task: &Task) -> bool {
         let calls = CALLS_TO_JUDGE as f64..POOL_CALLS_PER_ESS * task.wanted_ess() as f64;
         self.pool_ess < LEAST_POOL_ESS && calls.contains(&(self.sums.count() as f64))
     }
@@ -140,7 +143,7 @@ impl Tally {
     }
 
     /// Why the result cannot be trusted, with the remedy.
-    pub(super) fn doubt(&self, task: &Task) -> Option<String> {
+    pub(in crate::retrieval) fn doubt(&self, task: &Task) -> Option<String> {
         let (ess, target) = (self.sums.ess(), task.wanted_ess() as f64);
         if let Some(fault) = self.emulator_fault() {
             Some(format!(
@@ -159,7 +162,7 @@ impl Tally {
     }
 
     /// `None` if no more calls are wanted.
-    pub(super) fn next_batch_len(&self, task: &Task) -> Option<usize> {
+    pub(in crate::retrieval) fn next_batch_len(&self, task: &Task) -> Option<usize> {
         let (count, target) = (self.sums.count(), task.wanted_ess() as f64);
         let is_hopeless = count as f64 >= target && self.sums.efficiency() < HOPELESS_EFFICIENCY;
         let [least, most] = BATCH_LIMITS;

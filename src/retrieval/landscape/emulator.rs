@@ -16,7 +16,7 @@ use crate::problem::Likelihood;
 const CHUNK_POINTS: usize = 96;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Emulator {
+pub(in crate::retrieval) struct Emulator {
     pub frame: Frame,
     pub network: Perceptron,
     /// From the units, and from the inputs, to residuals of the right length.
@@ -32,14 +32,14 @@ pub(super) struct Emulator {
 
 /// The network's inputs are the chart's coordinates in this frame, and then one.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Frame {
+pub(in crate::retrieval) struct Frame {
     pub centres: Vec<f64>,
     pub widths: Vec<f64>,
 }
 
 /// A second network, for the log odds that the model accepts a point.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Gate {
+pub(in crate::retrieval) struct Gate {
     pub network: Perceptron,
     pub head: Matrix,
 }
@@ -52,7 +52,7 @@ struct Workspace {
 }
 
 impl Frame {
-    pub(super) fn inputs(&self, points: ArrayView2<'_, f64>) -> Result<Matrix> {
+    pub(in crate::retrieval) fn inputs(&self, points: ArrayView2<'_, f64>) -> Result<Matrix> {
         let mut inputs = Matrix::default();
         self.write_inputs(points, &mut inputs)?;
         Ok(inputs)
@@ -73,7 +73,7 @@ impl Frame {
 
 impl Emulator {
     /// The emulated ln L of each row, with the chance that the model accepts it.
-    pub(super) fn ln_l(
+    pub(in crate::retrieval) fn ln_l(
         &self,
         likelihood: &Likelihood,
         points: ArrayView2<'_, f64>,
@@ -101,7 +101,7 @@ impl Emulator {
     }
 
     /// The predicted residuals of each row, in a basis of the emulator's own.
-    pub(super) fn residuals(&self, points: ArrayView2<'_, f64>) -> Result<Array2<f32>> {
+    pub(in crate::retrieval) fn residuals(&self, points: ArrayView2<'_, f64>) -> Result<Array2<f32>> {
         let mut work = Workspace::default();
         self.predict(points, &mut work)?;
         Ok(work.outputs.into())

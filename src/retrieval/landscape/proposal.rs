@@ -8,9 +8,10 @@ use rand::Rng;
 use rand::seq::index;
 
 use super::Landscape;
+use super::exploration::Exploration;
 use super::particles::Particles;
 use super::quench::laplace_mixture;
-use super::rounds::{Exploration, Rounds};
+
 use crate::error::Result;
 use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::normal;
@@ -18,7 +19,7 @@ use crate::numerics::random::{self, Purpose, Stream};
 use crate::posterior::{WeightSums, bearable_power, systematic_picks, tempered};
 use crate::retrieval::proposal_flow::ProposalFlow;
 
-const EXPLORATION: Exploration = Exploration { warm_level: 0.5, particles: 1500, quenched: 48 };
+const EXPLORATION: Exploration = Exploration { beta: 1.0, warm_level: 0.5, particles: 1500, quenched: 48 };
 /// A thin branch that the particles lose is lost for good, so a hard posterior gets more of them:
 /// this many over its dimension.
 const THOROUGH_COORDINATES: usize = 48_000;
@@ -55,14 +56,14 @@ const FIT_ITERATIONS: usize = 6;
 const COMPONENT_PARTICLES_PER_DIM: usize = 30;
 const MAX_FIRST_COMPONENTS: usize = 8;
 
-pub(super) struct Proposal {
+pub(in crate::retrieval) struct Proposal {
     mixture: Mixture,
     flow: Option<ProposalFlow>,
     was_hard: bool,
 }
 
 /// One job's draws, with what the emulator makes of them.
-pub(super) struct Draws {
+pub(in crate::retrieval) struct Draws {
     pub points: Array2<f64>,
     /// The log of the prior's density over the proposal's.
     pub ln_ratios: Vec<f64>,
@@ -72,25 +73,26 @@ pub(super) struct Draws {
 }
 
 impl Draws {
-    pub(super) fn ln_weights(&self) -> impl Iterator<Item = f64> + Clone {
+    pub(in crate::retrieval) fn ln_weights(&self) -> impl Iterator<Item = f64> + Clone {
         self.ln_ratios.iter().zip(&self.ln_l).map(|(ln_ratio, ln_l)| ln_ratio + ln_l)
     }
 }
 
 impl Proposal {
-    pub(super) fn of(mixture: Mixture) -> Self {
+    pub(in crate::retrieval) fn of(mixture: Mixture) -> Self {
         Self { mixture, flow: None, was_hard: false }
     }
-    pub(super) fn build(rounds: &Rounds, land: Landscape<'_>, stream: &mut Stream) -> Result<Self> {
+    /// A posterior that was hard to learn is likely to have thin branches.
+    pub(in crate::retrieval) fn build(was_hard: bool, land: Landscape<'_>, stream: &mut Stream) -> Result<Self> {
         let dim = land.task.dim;
-        let (mut fitted, defence) = first_fits(rounds, land, stream)?;
+        let (mut fitted, defence) = first_fits(was_hard, land, stream)?;
         let defended = |fitted: &Mixture| {
             let tails = Tails::Student((LEAST_FREEDOM + dim) as u32);
             fitted.with_tails(tails).blended_with(defence.clone(), DEFENCE_SHARE)
         };
 
         let mut proposal =
-            Self { was_hard: rounds.schedule.was_hard(), ..Self::of(defended(&fitted)) };
+            Self { was_hard, ..Self::of(defended(&fitted)) };
         let mut last_efficiency = 0.0;
         for pass in 1..MIXTURE_PASSES + FLOW_PASSES {
             let draws =
@@ -121,11 +123,11 @@ impl Proposal {
     }
 
     /// Whether heavy draws may be so rare that only a large pool meets them.
-    pub(super) fn may_have_holes(&self) -> bool {
+    pub(in crate::retrieval) fn may_have_holes(&self) -> bool {
         self.was_hard || self.flow.is_some()
     }
 
-    pub(super) fn draw(
+    pub(in crate::retrieval) fn draw(
         &self,
         land: Landscape<'_>,
         jobs: usize,
@@ -179,18 +181,18 @@ fn usual_efficiency(draws: &[Draws]) -> f64 {
 
 /// A fit to the emulated posterior, and the defence.
 fn first_fits(
-    rounds: &Rounds,
+    was_hard: bool,
     land: Landscape<'_>,
     stream: &mut Stream,
 ) -> Result<(Mixture, Mixture)> {
     let dim = land.task.dim;
     let mut plan = EXPLORATION;
-    if rounds.schedule.was_hard() {
+    if was_hard {
         plan.particles = (THOROUGH_COORDINATES / dim).clamp(plan.particles, MAX_THOROUGH_PARTICLES);
         plan.quenched = THOROUGH_QUENCHED;
     }
     let most_components = MAX_FIRST_COMPONENTS * plan.particles / EXPLORATION.particles;
-    let found = rounds.explore(land, plan, stream)?;
+    let found = plan.run(land, stream)?;
     let [warm, cold] =
         [found.warm, found.cold].map(|particles| land.task.chart.to_z(particles.points));
     let prior = Mixture::standard(dim, Tails::Normal);

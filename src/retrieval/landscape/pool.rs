@@ -26,13 +26,11 @@ const LEAST_CANDIDATES: usize = 500;
 /// A pool is that large for each so much of the target. After each batch a checkpoint writes all the
 /// pools so far, so their number must not grow with it.
 const USUAL_TARGET_ESS: usize = 25_000;
-/// The shares of the score that follow the root of the emulated likelihood, and nothing. They
-/// bound the weights where the emulator is too low.
-const WARM_SHARE: f64 = 0.08;
+/// The share of the score that follows nothing.
 const FLAT_SHARE: f64 = 0.005;
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Pool {
+pub(in crate::retrieval) struct Pool {
     /// By rising key.
     candidates: Vec<Candidate>,
     /// The calls of the first candidates.
@@ -53,7 +51,7 @@ struct Candidate {
 }
 
 /// A draw that the model has checked.
-pub(super) struct Checked {
+pub(in crate::retrieval) struct Checked {
     pub row: usize,
     /// The sum of any function times this estimates its mean over the prior.
     pub ln_measure: f64,
@@ -63,13 +61,13 @@ pub(super) struct Checked {
 }
 
 impl Checked {
-    pub(super) fn ln_weight(&self, task: &Task, calls: &Calls) -> f64 {
+    pub(in crate::retrieval) fn ln_weight(&self, task: &Task, calls: &Calls) -> f64 {
         self.ln_measure + task.likelihood.ln_l(calls.chi_squared(self.row))
     }
 }
 
 impl Pool {
-    pub(super) fn draw(
+    pub(in crate::retrieval) fn draw(
         proposal: &Proposal,
         land: Landscape<'_>,
         stream: &mut Stream,
@@ -88,8 +86,8 @@ impl Pool {
             for job in &jobs {
                 memory::grow(&mut candidates, job.ln_l.len(), "the pool")?;
                 for (row, (&ln_ratio, &ln_l)) in job.ln_ratios.iter().zip(&job.ln_l).enumerate() {
-                    let score = (1.0 - WARM_SHARE - FLAT_SHARE) * (ln_ratio + ln_l - cold).exp()
-                        + WARM_SHARE * (ln_ratio + 0.5 * ln_l - warm).exp()
+                    let score = (1.0 - land.warm_share - FLAT_SHARE) * (ln_ratio + ln_l - cold).exp()
+                        + land.warm_share * (ln_ratio + 0.5 * ln_l - warm).exp()
                         + FLAT_SHARE;
                     let key = stream.sample::<f64, _>(Open01) / score;
                     if key < last_key {
@@ -116,12 +114,12 @@ impl Pool {
     }
 
     /// The last candidate only lends its key.
-    pub(super) fn left(&self) -> usize {
+    pub(in crate::retrieval) fn left(&self) -> usize {
         self.candidates.len() - 1 - self.rows.len()
     }
 
     /// The next points, at most `count`. Their calls then go into `rows`.
-    pub(super) fn hand_out(&mut self, count: usize) -> Result<Array2<f64>> {
+    pub(in crate::retrieval) fn hand_out(&mut self, count: usize) -> Result<Array2<f64>> {
         let count = count.min(self.left());
         let next = &mut self.candidates[self.rows.len()..][..count];
         let levels: Vec<f64> =
@@ -130,11 +128,11 @@ impl Pool {
     }
 
     /// Drops the candidates that will not be called, to keep a checkpoint small.
-    pub(super) fn close(&mut self) {
+    pub(in crate::retrieval) fn close(&mut self) {
         self.candidates.truncate(self.rows.len() + 1);
     }
 
-    pub(super) fn checked(&self) -> impl Iterator<Item = Checked> + Clone {
+    pub(in crate::retrieval) fn checked(&self) -> impl Iterator<Item = Checked> + Clone {
         let threshold = self.candidates[self.rows.len()].key;
         self.rows.iter().zip(&self.candidates).map(move |(&row, candidate)| {
             let chance = (candidate.score * threshold).min(1.0);

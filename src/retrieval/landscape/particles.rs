@@ -22,14 +22,14 @@ const LN_STEP_FACTORS: std::ops::Range<f64> = -2.5..0.3;
 const NEIGHBOURS_SHARE: usize = 40;
 
 #[derive(Clone)]
-pub(super) struct Particles {
+pub(in crate::retrieval) struct Particles {
     pub points: Array2<f64>,
     pub ln_l: Vec<f64>,
     beta: f64,
 }
 
 impl Particles {
-    pub(super) fn from_prior(
+    pub(in crate::retrieval) fn from_prior(
         count: usize,
         land: Landscape<'_>,
         stream: &mut Stream,
@@ -39,12 +39,12 @@ impl Particles {
         Ok(Self { ln_l: land.ln_l(points.view())?, points, beta: 0.0 })
     }
 
-    pub(super) fn of_posterior(points: Array2<f64>, ln_l: Vec<f64>) -> Self {
+    pub(in crate::retrieval) fn of_posterior(points: Array2<f64>, ln_l: Vec<f64>) -> Self {
         Self { points, ln_l, beta: 1.0 }
     }
 
     /// `count` of them, at random.
-    pub(super) fn some(&self, count: usize, stream: &mut Stream) -> Array2<f64> {
+    pub(in crate::retrieval) fn some(&self, count: usize, stream: &mut Stream) -> Array2<f64> {
         self.points.select(Axis(0), &index::sample(stream, self.len(), count).into_vec())
     }
 
@@ -52,7 +52,7 @@ impl Particles {
         self.ln_l.len()
     }
 
-    pub(super) fn cool_to(
+    pub(in crate::retrieval) fn cool_to(
         &mut self,
         beta: f64,
         land: Landscape<'_>,
@@ -78,7 +78,7 @@ impl Particles {
     }
 
     /// Metropolis moves along the differences between other particles.
-    pub(super) fn mix(
+    pub(in crate::retrieval) fn mix(
         &mut self,
         moves: usize,
         land: Landscape<'_>,

@@ -1,0 +1,49 @@
+//! Inference on an emulator, and its correction by the model. Two engines train one, each in its
+//! own way. All points here are in the task's chart, unless they are named z.
+
+mod correction;
+mod emulator;
+mod exploration;
+mod particles;
+mod pool;
+mod proposal;
+mod quench;
+
+use nalgebra::DVector;
+use ndarray::{Array2, ArrayView2};
+
+pub(super) use self::correction::{Correction, LETDOWN, Tally};
+pub(super) use self::emulator::{Emulator, Frame, Gate};
+pub(super) use self::exploration::{Exploration, Findings, latin_hypercube};
+pub(super) use self::particles::Particles;
+pub(super) use self::pool::Pool;
+pub(super) use self::proposal::Proposal;
+pub(super) use self::quench::{appeals, laplace_mixture, quench};
+use super::descent::rows_of;
+use super::engine::Task;
+use crate::error::Result;
+use crate::problem::Likelihood;
+
+/// The emulated likelihood.
+#[derive(Clone, Copy)]
+pub(super) struct Landscape<'a> {
+    pub task: &'a Task,
+    pub emulator: &'a Emulator,
+    /// It turns the emulator's residuals into ln L.
+    pub likelihood: &'a Likelihood,
+    /// Known points of its modes, in z, which particles may not find.
+    pub anchors: &'a [DVector<f64>],
+    /// The share of a pool's candidates that follow the root of the emulated likelihood. They bound
+    /// the weights where the emulator is too low.
+    pub warm_share: f64,
+}
+
+impl Landscape<'_> {
+    pub(super) fn ln_l(self, points: ArrayView2<'_, f64>) -> Result<Vec<f64>> {
+        self.emulator.ln_l(self.likelihood, points)
+    }
+
+    pub(super) fn points_at(self, z: &[DVector<f64>]) -> Array2<f64> {
+        self.task.chart.of_z(rows_of(z, self.task.dim))
+    }
+}
