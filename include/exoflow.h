@@ -1525,8 +1525,9 @@ exoflow_status exoflow_calibration_error(const double *ranks, int64_t len, doubl
 
 /**
  * Makes a retrieval of at most 1024 parameters. `config` gives `[retrieval]` and `threads`, and
- * may be null. A null `observation`, for a host that would tell ln L, answers
- * EXOFLOW_UNAVAILABLE in this release. A checkpoint is not touched here. It is resumed at the
+ * may be null. With a null `observation`, since 0.3, the host tells ln L itself: a point's y is
+ * that one value, which rejects the point if it is NaN or -infinity, and is an
+ * EXOFLOW_NUMERICAL_ERROR if it is +infinity. A checkpoint is not touched here. It is resumed at the
  * first ask or run, if its prior, data, model, model_id, seed and method match. Since 0.1.
  */
 exoflow_status exoflow_retrieval_new(const exoflow_prior *prior,
@@ -1607,8 +1608,17 @@ exoflow_status exoflow_retrieval_rejected(const exoflow_retrieval *retrieval,
                                           int64_t *out_count);
 
 /**
+ * Gives the share of the prior that the model does not reject, and its standard error. Only the
+ * scalar method estimates it; the others answer EXOFLOW_UNAVAILABLE. Since 0.3.
+ */
+exoflow_status exoflow_retrieval_accepted_share(const exoflow_retrieval *retrieval,
+                                                double *out_share,
+                                                double *out_error);
+
+/**
  * Gives the calls, the effective sample size and the least chi squared after the last whole
- * batch. Before the first, they are 0, 0 and +infinity. Since 0.1.
+ * batch. Before the first, they are 0, 0 and +infinity. Without an observation, chi squared is
+ * -2 ln L. Since 0.1.
  */
 exoflow_status exoflow_retrieval_progress(const exoflow_retrieval *retrieval,
                                           int64_t *out_calls,

@@ -59,7 +59,9 @@ pub use formats::catalogue;
 pub use formats::file::write as write_atomically;
 pub use formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
 pub use formats::table::spreadsheet_text;
-pub use inference::{Method, MetropolisOptions, RetrievalOptions, VariationalOptions, Weighting};
+pub use inference::{
+    Method, MetropolisOptions, Rejected, RetrievalOptions, VariationalOptions, Weighting,
+};
 pub use numerics::Threads;
 pub use numerics::mixing::Mixing;
 pub use posterior::{

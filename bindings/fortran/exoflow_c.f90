@@ -1352,6 +1352,14 @@ module exoflow_c
       integer(c_int32_t) :: exoflow_retrieval_rejected
     end function exoflow_retrieval_rejected
 
+    function exoflow_retrieval_accepted_share(retrieval, out_share, out_error) bind(c)
+      import
+      type(c_ptr), value :: retrieval
+      real(c_double), intent(inout) :: out_share
+      real(c_double), intent(inout) :: out_error
+      integer(c_int32_t) :: exoflow_retrieval_accepted_share
+    end function exoflow_retrieval_accepted_share
+
     function exoflow_retrieval_progress(retrieval, out_calls, out_ess, out_chi_squared) bind(c)
       import
       type(c_ptr), value :: retrieval

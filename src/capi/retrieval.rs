@@ -14,7 +14,9 @@ use super::observation::ObservationHandle;
 use super::posterior::{PosteriorHandle, recorded};
 use super::prior::PriorHandle;
 use crate::error::ensure;
-use crate::{Config, Error, Observation, Quantity, Result, Retrieval, Strides, Tally, Want};
+use crate::{
+    Config, Error, Estimate, Observation, Quantity, Result, Retrieval, Strides, Tally, Want,
+};
 
 /// A kind of model call: it gives y and the derived values.
 pub const EXOFLOW_VALUES: i32 = 0;
@@ -79,8 +81,9 @@ fn as_want(kind: i32) -> Result<Want> {
 }
 
 /// Makes a retrieval of at most 1024 parameters. `config` gives `[retrieval]` and `threads`, and
-/// may be null. A null `observation`, for a host that would tell ln L, answers
-/// EXOFLOW_UNAVAILABLE in this release. A checkpoint is not touched here. It is resumed at the
+/// may be null. With a null `observation`, since 0.3, the host tells ln L itself: a point's y is
+/// that one value, which rejects the point if it is NaN or -infinity, and is an
+/// EXOFLOW_NUMERICAL_ERROR if it is +infinity. A checkpoint is not touched here. It is resumed at the
 /// first ask or run, if its prior, data, model, model_id, seed and method match. Since 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn exoflow_retrieval_new(
@@ -91,20 +94,14 @@ pub extern "C" fn exoflow_retrieval_new(
 ) -> Status {
     let build = || {
         let PriorHandle(prior) = required("prior", prior)?;
-        let ObservationHandle(observation) = observation.ok_or_else(|| {
-            Error::Unavailable(
-                "observation is null, and this release cannot be told ln L alone; give the data \
-                 and their errors, and tell the model's predictions"
-                    .into(),
-            )
-        })?;
         let config = or_default(config);
-        let retrieval = Retrieval::new(
-            prior.clone(),
-            Observation::clone(observation),
-            config.retrieval(),
-            config.threads(),
-        )?;
+        let (prior, options, threads) = (prior.clone(), config.retrieval(), config.threads());
+        let retrieval = match observation {
+            Some(ObservationHandle(data)) => {
+                Retrieval::new(prior, Observation::clone(data), options, threads)
+            }
+            None => Retrieval::of_likelihood(prior, options, threads),
+        }?;
         Ok(Box::new(RetrievalHandle {
             retrieval: retrieval.into(),
             config: config.into_owned().into(),
@@ -266,8 +263,23 @@ pub extern "C" fn exoflow_retrieval_rejected(
     boundary(|| give("out_count", out_count, count))
 }
 
+/// Gives the share of the prior that the model does not reject, and its standard error. Only the
+/// scalar method estimates it; the others answer EXOFLOW_UNAVAILABLE. Since 0.3.
+#[unsafe(no_mangle)]
+pub extern "C" fn exoflow_retrieval_accepted_share(
+    retrieval: Option<&RetrievalHandle>,
+    out_share: Option<&mut MaybeUninit<f64>>,
+    out_error: Option<&mut MaybeUninit<f64>>,
+) -> Status {
+    boundary(|| {
+        let Estimate { value, error } = retrieval_of(retrieval)?.accepted_share()?;
+        give_pair(["out_share", "out_error"], [out_share, out_error], [value, error])
+    })
+}
+
 /// Gives the calls, the effective sample size and the least chi squared after the last whole
-/// batch. Before the first, they are 0, 0 and +infinity. Since 0.1.
+/// batch. Before the first, they are 0, 0 and +infinity. Without an observation, chi squared is
+/// -2 ln L. Since 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn exoflow_retrieval_progress(
     retrieval: Option<&RetrievalHandle>,

@@ -31,7 +31,7 @@ use crate::problem::{Model, Observation};
 pub(crate) use best_fit::chi_squared_limit;
 pub(crate) use hint::Hint;
 pub use metropolis_options::MetropolisOptions;
-pub use options::{Method, RetrievalOptions, Weighting};
+pub use options::{Method, Rejected, RetrievalOptions, Weighting};
 pub(crate) use proposer::MAX_UNSOLVED_SHARE;
 pub use variational_options::VariationalOptions;
 

@@ -26,6 +26,8 @@ const MAX_LEAST_BATCH: usize = 100_000;
 /// A chain takes an autocorrelation time, of tens or hundreds of calls, for each effective draw.
 const METROPOLIS_CALLS_PER_ESS: usize = 500;
 const METROPOLIS_LEAST_DEFAULT_CALLS: usize = 500_000;
+/// With ln L alone, a hard posterior can take hundreds of thousands of calls.
+const SCALAR_LEAST_DEFAULT_CALLS: usize = 2_000_000;
 /// The least budget must hold one condition's draws.
 const MAX_DRAWS_PER_CONDITION: usize = LEAST_CALLS;
 
@@ -34,13 +36,38 @@ const MAX_DRAWS_PER_CONDITION: usize = LEAST_CALLS;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Method {
-    /// A search for modes, an emulator, and exact importance sampling.
+    /// A search for modes, an emulator, and exact importance sampling. Without an observation there
+    /// is nothing to emulate, and it means [`Self::Scalar`].
     #[default]
     Emulated,
     /// A flow that is fitted to the ELBO, and exact importance sampling.
     Variational,
     /// Adaptive Metropolis chains, which give no ln Z.
     Metropolis,
+    /// Importance sampling that learns from ln L alone.
+    Scalar,
+}
+
+/// What a rejected point means for ln Z. The posterior is the same either way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Rejected {
+    /// It has zero likelihood.
+    #[default]
+    Zero,
+    /// It is no part of the prior, which is renormalised over the rest, as MultiNest does.
+    OutsidePrior,
+}
+
+impl Rejected {
+    /// As a config spells it.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Zero => "zero",
+            Self::OutsidePrior => "outside_prior",
+        }
+    }
 }
 
 /// How a flow that was trained on exact observables weighs those that it draws from the errors.
@@ -67,6 +94,7 @@ pub struct RetrievalOptions {
     pub target_ess: Option<usize>,
     /// The most points that the model may evaluate. If not given, 50 times the target ESS, and at
     /// least 100,000, or 200,000 for a trained flow. Metropolis gets 500 times, and at least 500,000.
+    /// The scalar method gets at least 2,000,000.
     #[serde(deserialize_with = "some_whole_number")]
     pub max_model_calls: Option<usize>,
     /// Where a long retrieval keeps its state. A trained flow's posterior keeps none.
@@ -85,6 +113,10 @@ pub struct RetrievalOptions {
     /// A batch has this many points where the engine can use them, to keep many workers busy.
     #[serde(deserialize_with = "whole_number")]
     pub least_batch: usize,
+    /// For [`Method::Scalar`]: the parameters, counted from 0, whose prior's two ends meet.
+    pub periodic: Vec<usize>,
+    /// For [`Method::Scalar`]: what a rejected point means for ln Z.
+    pub rejected: Rejected,
     /// The weight file of a trained flow, whose draws a [`Retrieval`](crate::Retrieval) corrects.
     pub proposal: Option<PathBuf>,
     /// For [`Method::Variational`].
@@ -113,6 +145,8 @@ impl Default for RetrievalOptions {
             derivatives: true,
             scouts: None,
             least_batch: 0,
+            periodic: Vec::new(),
+            rejected: Rejected::default(),
             proposal: None,
             variational: VariationalOptions::default(),
             metropolis: MetropolisOptions::default(),
@@ -169,12 +203,35 @@ impl RetrievalOptions {
             "retrieval.target_ess is {ess}; for a retrieval it must be at most \
              {RETRIEVAL_MAX_TARGET_ESS}"
         );
-        let least_default = if self.method == Method::Metropolis {
-            (METROPOLIS_CALLS_PER_ESS * ess).max(METROPOLIS_LEAST_DEFAULT_CALLS)
-        } else {
-            RETRIEVAL_LEAST_DEFAULT_CALLS
+        ensure!(
+            self.rejected == Rejected::Zero || self.method == Method::Scalar,
+            Config,
+            "retrieval.rejected is \"outside_prior\", which only the scalar method can honour; set \
+             retrieval.method = \"scalar\", or leave it out"
+        );
+        let least_default = match self.method {
+            Method::Emulated | Method::Variational => RETRIEVAL_LEAST_DEFAULT_CALLS,
+            Method::Metropolis => {
+                (METROPOLIS_CALLS_PER_ESS * ess).max(METROPOLIS_LEAST_DEFAULT_CALLS)
+            }
+            Method::Scalar => SCALAR_LEAST_DEFAULT_CALLS,
         };
         Ok((ess, self.calls_for(ess, least_default)))
+    }
+
+    /// For each of `dim` parameters, whether it is periodic.
+    pub(crate) fn periodic_flags(&self, dim: usize) -> Result<Vec<bool>> {
+        let mut flags = vec![false; dim];
+        for &index in &self.periodic {
+            ensure!(
+                index < dim,
+                Config,
+                "retrieval.periodic holds {index}, and the prior has {dim} parameters; count them \
+                 from 0"
+            );
+            flags[index] = true;
+        }
+        Ok(flags)
     }
 
     pub(crate) fn retrieval_target_ess(&self) -> usize {

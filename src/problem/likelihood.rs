@@ -14,6 +14,9 @@ pub(crate) struct Likelihood {
 }
 
 impl Likelihood {
+    /// That of a host which tells ln L itself, so that chi squared stands for -2 ln L.
+    pub(crate) const TOLD: Self = Self { ln_peak: 0.0, inflation: None };
+
     /// The normalised ln L. It falls as chi squared rises, to minus infinity at infinity.
     #[inline]
     pub(crate) fn ln_l(&self, chi_squared: f64) -> f64 {

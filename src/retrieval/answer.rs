@@ -6,17 +6,19 @@ use serde::{Deserialize, Serialize};
 use super::checkpoint::packed;
 use super::engine::Want;
 use super::interface::Interface;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::numerics::memory;
 use crate::problem::{Observation, Prior};
 
 /// Residuals are cut to this size, so that their squares stay within single precision.
 const LARGEST_RESIDUAL: f64 = 1e15;
+/// A told ln L is kept within this size, so that sums and differences of a few stay finite.
+const LARGEST_LN_L: f64 = 1e300;
 
 /// A host's reply for one point.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Answer<'a> {
-    /// The observables. A NaN among them rejects the point.
+    /// The observables or, without an observation, ln L. A NaN among them rejects the point.
     pub y: &'a [f64],
     /// The derived values.
     pub derived: &'a [f64],
@@ -55,6 +57,38 @@ impl Finding {
     }
 
     pub(super) fn new(
+        kind: Want,
+        theta: &[f64],
+        answer: Answer<'_>,
+        observation: Option<&Observation>,
+        interface: &Interface,
+    ) -> Result<Self> {
+        match observation {
+            Some(observation) => Self::of_prediction(kind, answer, observation, interface),
+            None => Self::of_ln_l(theta, answer),
+        }
+    }
+
+    fn of_ln_l(theta: &[f64], answer: Answer<'_>) -> Result<Self> {
+        let ln_l = answer.y[0];
+        let rejected = Self::rejected(Want::Values, None);
+        if ln_l.is_nan() || ln_l == f64::NEG_INFINITY {
+            return Ok(rejected);
+        }
+        ensure!(
+            ln_l <= LARGEST_LN_L,
+            Numerical,
+            "ln L is {ln_l:?}, which would give one point all of the posterior; keep it at most \
+             {LARGEST_LN_L:e}, or reject the point, whose parameters are {theta:?}"
+        );
+        Ok(Self {
+            chi_squared: -2.0 * ln_l.max(-LARGEST_LN_L),
+            derived: memory::collected(answer.derived.iter().copied(), "derived values")?,
+            ..rejected
+        })
+    }
+
+    fn of_prediction(
         kind: Want,
         answer: Answer<'_>,
         observation: &Observation,
@@ -162,6 +196,7 @@ mod tests {
             Retrieval::new(prior.unwrap(), inflated, &options, Threads::ONE).unwrap();
         retrieval.offer_jacobians(Strides::column_major(4)).unwrap();
         let Retrieval { prior, observation, interface, .. } = &retrieval;
+        let observation = observation.as_ref().unwrap();
 
         let evaluate = |mut point: [f64; 2]| {
             prior.map_from_cube(&mut point).unwrap();
@@ -185,7 +220,7 @@ mod tests {
             (Want::Gradients, &gradient, Want::Gradients, &expected_gradient),
         ] {
             let answer = Answer { y: &y, derived: &[], slopes };
-            let finding = Finding::new(kind, answer, observation, interface).unwrap();
+            let finding = Finding::of_prediction(kind, answer, observation, interface).unwrap();
             let mut found = Array1::zeros(expected.len());
             finding.slopes_by_cube(wish, prior, &cube, found.view_mut()).unwrap();
             for (found, expected) in found.iter().zip(expected) {

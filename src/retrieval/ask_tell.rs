@@ -79,11 +79,12 @@ impl Retrieval {
     pub fn tell(&mut self, answers: &[(usize, Answer<'_>)]) -> Result<()> {
         self.check_answers(answers)?;
         let want = self.wanted();
-        let find = |(_, answer): &(usize, Answer<'_>)| {
-            Finding::new(want, *answer, &self.observation, &self.interface)
+        let run = self.run.as_mut().ok_or_else(not_started)?;
+        let observation = self.observation.as_ref();
+        let find = |(id, answer): &(usize, Answer<'_>)| {
+            Finding::new(want, &run.batch.theta[id], *answer, observation, &self.interface)
         };
         let findings = answers.iter().map(find).collect::<Result<Vec<_>>>()?;
-        let run = self.run.as_mut().ok_or_else(not_started)?;
         answers.iter().zip(findings).try_for_each(|((id, _), finding)| run.answer(*id, finding))
     }
 

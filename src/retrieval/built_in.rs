@@ -17,6 +17,7 @@ impl Retrieval {
 
     /// As [`Self::run`], with a watcher.
     pub fn run_watched(&mut self, model: &dyn Model, watcher: Option<Watcher<'_>>) -> Result<()> {
+        let observation = self.observation_for("a built-in model")?.clone();
         let interface = self.interface.of_model(model)?;
         if self.task.is_some() {
             // A host that has asked and told may hand over to a model, if it declared nothing else.
@@ -30,7 +31,6 @@ impl Retrieval {
         }
         self.start(Some(interface))?;
 
-        let observation = self.observation.clone();
         let respond = |call: ModelCall<'_>| match evaluate(model, &observation, call) {
             Ok(()) => Response::Fine,
             Err(Rejection::Unphysical(_)) => Response::Reject,

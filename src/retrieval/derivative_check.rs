@@ -40,6 +40,7 @@ impl Retrieval {
         cube: Option<&[f64]>,
         mut model: impl FnMut(ModelCall<'_>) -> Response,
     ) -> Result<DerivativeCheck> {
+        self.observation_for("a check of derivatives")?;
         let offered = [Want::Gradients, Want::Jacobians].into_iter();
         let offered: Vec<Want> =
             offered.filter(|&kind| self.interface.slopes_len(kind) > 0).collect();
@@ -106,7 +107,8 @@ impl<'a, Model: FnMut(ModelCall<'_>) -> Response> Checker<'a, Model> {
     }
 
     fn errors(mut self, kind: Want) -> Result<Vec<f64>> {
-        let Retrieval { observation, interface, .. } = self.retrieval;
+        let interface = &self.retrieval.interface;
+        let observation = self.retrieval.observation_for("a check of derivatives")?;
         let centre = self.call(kind, &self.theta.clone())?.ok_or_else(|| {
             Error::Argument("the model rejects the point to be checked; give another cube".into())
         })?;

@@ -7,7 +7,7 @@ use super::scouts::Survey;
 use crate::error::{Error, Result, rounded};
 use crate::inference::{MAX_UNSOLVED_SHARE, chi_squared_limit};
 use crate::numerics::normal::{self, LARGEST_Z};
-use crate::posterior::{Posterior, Verdict, WeightSums};
+use crate::posterior::{Estimate, Posterior, Verdict, WeightSums};
 use crate::problem::{Likelihood, Model};
 
 /// A best fit that is off by so many sigma gets a remark, or the verdict. Real spectra often have
@@ -26,16 +26,27 @@ pub(super) fn ensure_any_accepted(history: &History, tally: Tally) -> Result<()>
         return Ok(());
     }
     let reason = history.notes.iter().find_map(|note| note.unsolved.as_ref());
+    let sound_y = match history.calls.residual_len() {
+        0 => "y, to finite numbers",
+        _ => "every value of y, in the observation's units",
+    };
     Err(Error::Numerical(format!(
-        "the model rejected all of its {} points{}; check that it sets every value of y, in the \
-         observation's units, and that the prior covers where it is valid",
+        "the model rejected all of its {} points{}; check that it sets {sound_y}, and that the \
+         prior covers where it is valid",
         tally.calls,
         reason.map(|reason| format!(" ({reason})")).unwrap_or_default()
     )))
 }
 
-/// Overrules the engine where the run knows better, and adds what a user should know.
-pub(super) fn review(outcome: &mut Outcome, run: &Run, task: &Task, extrapolation: Option<&str>) {
+/// Overrules the engine where the run knows better, and adds what a user should know. Only a
+/// retrieval with `measurements` can be a misfit.
+pub(super) fn review(
+    outcome: &mut Outcome,
+    run: &Run,
+    task: &Task,
+    measurements: Option<usize>,
+    extrapolation: Option<&str>,
+) {
     let history = &run.history;
     let Survey { remark, doubt } = run.state.engine.get().survey();
     outcome.remarks.extend(remark);
@@ -50,7 +61,7 @@ pub(super) fn review(outcome: &mut Outcome, run: &Run, task: &Task, extrapolatio
         Standing::OutOfCalls => Some((Verdict::NotConverged, out_of_calls(run, task))),
         Standing::Finished => {
             let [poor_fit, misfit] = [POOR_FIT_SIGMA, MISFIT_SIGMA]
-                .map(|sigma| misfit(history, &task.likelihood, sigma));
+                .map(|sigma| misfit(history, &task.likelihood, measurements?, sigma));
             outcome.remarks.extend(poor_fit.filter(|_| misfit.is_none()));
             let incomplete = unsolved(history, outcome).map(|reason| (Verdict::Incomplete, reason));
             let unresolved = beyond_reach(history, outcome, task.dim);
@@ -70,14 +81,23 @@ pub(super) fn review(outcome: &mut Outcome, run: &Run, task: &Task, extrapolatio
     }
 
     let Tally { calls, gradients, jacobians, rejected } = history.tally;
+    let rejection = if task.renormalises {
+        "were rejected, and count as outside the prior"
+    } else {
+        "were rejected, and count as zero likelihood"
+    };
     for (count, what) in [
         (gradients, "also gave a gradient"),
         (jacobians, "also gave a Jacobian"),
-        (rejected, "were rejected, and count as zero likelihood"),
+        (rejected, rejection),
     ] {
         if count > 0 {
             outcome.remarks.push(format!("{count} of the {calls} calls {what}"));
         }
+    }
+    if let Some(Estimate { value, error }) = outcome.accepted_share.filter(|_| rejected > 0) {
+        let [value, error] = [value, error].map(rounded);
+        outcome.remarks.push(format!("the model accepts {value:?} +- {error:?} of the prior"));
     }
 }
 
@@ -116,9 +136,13 @@ fn out_of_calls(run: &Run, task: &Task) -> String {
 }
 
 /// The fit may use none of its parameters well, so none is taken off the degrees of freedom.
-fn misfit(history: &History, likelihood: &Likelihood, sigma: f64) -> Option<String> {
+fn misfit(
+    history: &History,
+    likelihood: &Likelihood,
+    measurements: usize,
+    sigma: f64,
+) -> Option<String> {
     let least = history.least_chi_squared() / likelihood.largest_inflation().powi(2);
-    let measurements = history.calls.residual_len();
     let limit = chi_squared_limit(measurements, sigma);
     (least > limit).then(|| {
         let (errors, remedy) = if likelihood.is_inflated() {

@@ -21,7 +21,7 @@ pub struct ModelCall<'a> {
     pub want: Want,
     /// The parameters.
     pub theta: &'a [f64],
-    /// For the observables. It arrives as NaN.
+    /// For the observables or, without an observation, ln L. It arrives as NaN.
     pub y: &'a mut [f64],
     /// For the derived values. It arrives as NaN.
     pub derived: &'a mut [f64],
@@ -83,6 +83,7 @@ impl Retrieval {
             }
             let Self { run, observation, interface, .. } = self;
             let run = Mutex::new(run.as_mut().ok_or_else(not_started)?);
+            let observation = observation.as_ref();
             let served = serve_batch(&Desk { run, want, observation, interface }, waiting);
             self.recall()?;
             served?;
@@ -94,7 +95,7 @@ impl Retrieval {
 struct Desk<'a> {
     run: Mutex<&'a mut Run>,
     want: Want,
-    observation: &'a Observation,
+    observation: Option<&'a Observation>,
     interface: &'a Interface,
 }
 
@@ -108,7 +109,7 @@ impl Desk<'_> {
         let finding = match outputs.response {
             Response::Fine => {
                 let answer = outputs.answer();
-                Finding::new(self.want, answer, self.observation, self.interface)?
+                Finding::new(self.want, &theta, answer, self.observation, self.interface)?
             }
             Response::Reject => Finding::rejected(self.want, None),
             Response::Unsolved(reason) => Finding::rejected(self.want, Some(reason)),

@@ -27,6 +27,12 @@ pub(super) struct Task {
     pub dim: usize,
     pub chart: Chart,
     pub likelihood: Likelihood,
+    /// Without them, only ln L is known of a call.
+    pub has_residuals: bool,
+    /// For each axis, whether its two faces meet.
+    pub periodic: Vec<bool>,
+    /// Whether ln Z is that of the prior renormalised over the points that are not rejected.
+    pub renormalises: bool,
     /// The user's own flow, if there is one.
     pub guide: Option<Arc<Guide>>,
     /// The most that the model can give.
@@ -122,7 +128,8 @@ impl Calls {
         ndarray::aview1(&self.residuals[row * self.residual_len..][..self.residual_len])
     }
 
-    /// Infinite for a rejected point, and for no other.
+    /// Infinite for a rejected point, and for no other. Without an observation it is -2 ln L, of
+    /// either sign and at most 2e300 in size.
     pub(super) fn chi_squared(&self, row: usize) -> f64 {
         self.chi_squared[row]
     }
@@ -134,6 +141,8 @@ pub(super) struct Outcome {
     pub draws: Vec<(usize, f64)>,
     pub evidence: Option<Estimate>,
     pub elbo: Option<Estimate>,
+    /// The share of the prior that the model does not reject.
+    pub accepted_share: Option<Estimate>,
     /// Trusted or not converged.
     pub verdict: Verdict,
     /// The reason for the verdict, and then anything else that the user should know.
@@ -144,7 +153,14 @@ impl Outcome {
     /// With no draws.
     pub(super) fn unfinished(reason: &str) -> Self {
         let (verdict, remarks) = (Verdict::NotConverged, vec![reason.into()]);
-        Self { draws: Vec::new(), evidence: None, elbo: None, verdict, remarks }
+        Self {
+            draws: Vec::new(),
+            evidence: None,
+            elbo: None,
+            accepted_share: None,
+            verdict,
+            remarks,
+        }
     }
 }
 

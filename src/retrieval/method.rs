@@ -6,6 +6,7 @@ use super::emulated::Emulated;
 use super::engine::{Engine, Task};
 use super::guided::Guided;
 use super::metropolis::Metropolis;
+use super::scalar::Scalar;
 use super::variational::Variational;
 use crate::inference::{Method, RetrievalOptions};
 
@@ -17,6 +18,7 @@ pub(super) enum AnyEngine {
     Guided(Guided),
     Variational(Variational),
     Metropolis(Metropolis),
+    Scalar(Scalar),
 }
 
 impl AnyEngine {
@@ -28,6 +30,7 @@ impl AnyEngine {
             },
             Method::Variational => Self::Variational(Variational::new(task, &options.variational)),
             Method::Metropolis => Self::Metropolis(Metropolis::new(task, options.metropolis)),
+            Method::Scalar => Self::Scalar(Scalar::new(task)),
         }
     }
 
@@ -37,6 +40,7 @@ impl AnyEngine {
             Self::Guided(engine) => engine,
             Self::Variational(engine) => engine,
             Self::Metropolis(engine) => engine,
+            Self::Scalar(engine) => engine,
         }
     }
 
@@ -46,6 +50,7 @@ impl AnyEngine {
             Self::Guided(engine) => engine,
             Self::Variational(engine) => engine,
             Self::Metropolis(engine) => engine,
+            Self::Scalar(engine) => engine,
         }
     }
 }
@@ -57,5 +62,6 @@ pub(super) fn identity(options: &RetrievalOptions, is_guided: bool) -> String {
         Method::Emulated => "emulated".into(),
         Method::Variational => format!("variational\n{}", options.variational.to_toml()),
         Method::Metropolis => format!("{:?}", options.metropolis),
+        Method::Scalar => "scalar".into(),
     }
 }

@@ -25,9 +25,11 @@ mod peak;
 mod proposal_flow;
 mod result;
 mod run;
+mod scalar;
 mod scouts;
 mod variational;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use self::batch::Batch;
@@ -40,9 +42,9 @@ use self::interface::Interface;
 use self::method::AnyEngine;
 use self::run::{Run, State};
 use crate::error::{Error, Result, ensure};
-use crate::inference::RetrievalOptions;
+use crate::inference::{Method, Rejected, RetrievalOptions};
 use crate::numerics::Threads;
-use crate::problem::{Observation, Prior, Quantity};
+use crate::problem::{Likelihood, Observation, Prior, Quantity};
 
 pub use self::answer::Answer;
 pub use self::ask_tell::{Interruption, Points};
@@ -75,7 +77,8 @@ const INFLATION_COLUMN: &str = "error_inflation";
 /// ```
 pub struct Retrieval {
     prior: Prior,
-    observation: Observation,
+    /// Without one, the host tells ln L.
+    observation: Option<Observation>,
     options: RetrievalOptions,
     threads: Threads,
     guide: Option<Arc<Guide>>,
@@ -98,14 +101,56 @@ impl Retrieval {
         options: &RetrievalOptions,
         threads: Threads,
     ) -> Result<Self> {
-        let mut options = options.clone();
+        Self::set_up(prior, Some(observation), options.clone(), threads)
+    }
+
+    /// A run whose host tells ln L itself, as the one value of `y`. NaN and minus infinity reject a
+    /// point, and plus infinity is an error.
+    ///
+    /// ```
+    /// use exoflow::{Factor, Prior, Response, Retrieval, RetrievalOptions, Threads};
+    ///
+    /// let prior = Prior::new(vec![Factor::Uniform { index: 0, lower: -5.0, upper: 5.0 }])?;
+    /// let options = RetrievalOptions::default();
+    /// let mut retrieval = Retrieval::of_likelihood(prior, &options, Threads::ONE)?;
+    /// let laplace = |call: exoflow::ModelCall<'_>| {
+    ///     call.y[0] = -2.0 * call.theta[0].abs();
+    ///     Response::Fine
+    /// };
+    /// retrieval.run_callback(laplace, None)?;
+    /// assert!((retrieval.posterior()?.evidence()?.value - 0.1_f64.ln()).abs() < 0.1);
+    /// # Ok::<(), exoflow::Error>(())
+    /// ```
+    pub fn of_likelihood(
+        prior: Prior,
+        options: &RetrievalOptions,
+        threads: Threads,
+    ) -> Result<Self> {
+        let method = match options.method {
+            Method::Emulated | Method::Scalar => Method::Scalar,
+            Method::Metropolis => Method::Metropolis,
+            Method::Variational => return Err(needs_observation("the variational method")),
+        };
+        Self::set_up(prior, None, RetrievalOptions { method, ..options.clone() }, threads)
+    }
+
+    fn set_up(
+        prior: Prior,
+        observation: Option<Observation>,
+        mut options: RetrievalOptions,
+        threads: Threads,
+    ) -> Result<Self> {
         options.retrieval_limits()?;
+        options.periodic_flags(prior.dim())?;
         if let Some(path) = &mut options.checkpoint {
             // A model may change the working directory.
             *path = std::path::absolute(&path).map_err(|cause| Error::io("find", path, &cause))?;
         }
         let mut retrieval = Self {
-            interface: Interface::plain(prior.dim(), observation.dim()),
+            interface: Interface::plain(
+                prior.dim(),
+                observation.as_ref().map_or(1, Observation::dim),
+            ),
             prior,
             observation,
             options,
@@ -132,7 +177,7 @@ impl Retrieval {
         &self.interface.derived
     }
 
-    /// The length of a point's `y`.
+    /// The length of a point's `y`, which is 1 if that holds ln L.
     pub fn observables(&self) -> usize {
         self.interface.observables
     }
@@ -159,11 +204,13 @@ impl Retrieval {
 
     /// Declares that the host can give the Jacobian of `y`, laid out with these strides.
     pub fn offer_jacobians(&mut self, strides: Strides) -> Result<()> {
+        self.observation_for("a Jacobian")?;
         self.declared()?.set_jacobian(strides)
     }
 
     /// Declares that the host can give the gradient of ln L, as a vector-Jacobian product does.
     pub fn offer_gradients(&mut self) -> Result<()> {
+        self.observation_for("a gradient")?;
         self.declared()?.has_gradients = true;
         Ok(())
     }
@@ -209,13 +256,28 @@ impl Retrieval {
         self.task.as_ref().zip(self.run.as_ref())
     }
 
+    fn observation_for(&self, purpose: &str) -> Result<&Observation> {
+        self.observation.as_ref().ok_or_else(|| needs_observation(purpose))
+    }
+
+    fn likelihood(&self) -> Likelihood {
+        self.observation.as_ref().map_or(Likelihood::TOLD, Observation::likelihood)
+    }
+
+    /// How many values were measured, if there is an observation.
+    fn measurements(&self) -> Option<usize> {
+        self.observation.as_ref().map(|observation| observation.measurements().len())
+    }
+
+    /// How many residuals of each call are kept, if the engine has a use for them.
+    fn residual_len(&self) -> Option<usize> {
+        self.measurements().filter(|_| self.options.method != Method::Scalar)
+    }
+
     /// Those of the posterior.
     fn columns(&self, interface: &Interface) -> Vec<Quantity> {
-        let inflation = self
-            .observation
-            .likelihood()
-            .is_inflated()
-            .then(|| Quantity::new(INFLATION_COLUMN, ""));
+        let inflation =
+            self.likelihood().is_inflated().then(|| Quantity::new(INFLATION_COLUMN, ""));
         interface.parameters.iter().chain(&interface.derived).cloned().chain(inflation).collect()
     }
 
@@ -249,12 +311,20 @@ impl Retrieval {
     fn task_for(&self, interface: &Interface) -> Result<Task> {
         let options = &self.options;
         let (target_ess, max_calls) = options.retrieval_limits()?;
+        let has_residuals = self.residual_len().is_some();
         Ok(Task {
             dim: self.prior.dim(),
             chart: Chart::of(&self.prior)?,
-            likelihood: self.observation.likelihood(),
+            likelihood: self.likelihood(),
+            has_residuals,
+            periodic: options.periodic_flags(self.prior.dim())?,
+            renormalises: options.rejected == Rejected::OutsidePrior,
             guide: self.guide.clone(),
-            offer: if options.derivatives { interface.offer() } else { Want::Values },
+            offer: if options.derivatives && has_residuals {
+                interface.offer()
+            } else {
+                Want::Values
+            },
             seed: options.seed,
             scouts: options.scouts,
             least_batch: options.least_batch,
@@ -282,15 +352,18 @@ impl Retrieval {
     }
 
     fn empty_history(&self) -> History {
-        History::new(self.prior.dim(), self.observation.measurements().len())
+        History::new(self.prior.dim(), self.residual_len().unwrap_or(0))
     }
 
     /// All that is known before the start.
     fn identity(&self) -> Result<Identity> {
         let options = &self.options;
-        let identity = Identity::default()
-            .with_fingerprint("the prior", self.prior.identity()?)
-            .with_fingerprint("the data", self.observation.identity())
+        let identity = Identity::default().with_fingerprint("the prior", self.prior.identity()?);
+        let identity = match &self.observation {
+            Some(observation) => identity.with_fingerprint("the data", observation.identity()),
+            None => identity.with("the data", "none: the host tells ln L"),
+        };
+        let mut identity = identity
             .with("retrieval.model_id", format_args!("\"{}\"", options.model_id))
             .with("retrieval.seed", options.seed)
             .with("retrieval.method", method::identity(options, self.guide.is_some()))
@@ -299,6 +372,12 @@ impl Retrieval {
                 options.scouts.map_or("unset".into(), |count| count.to_string()),
             )
             .with("retrieval.least_batch", options.least_batch);
+        if options.method == Method::Scalar {
+            let periodic = BTreeSet::from_iter(&options.periodic);
+            identity = identity
+                .with("retrieval.periodic", format_args!("{:?}", Vec::from_iter(periodic)))
+                .with("retrieval.rejected", options.rejected.name());
+        }
         Ok(match &self.guide {
             Some(guide) => identity.with_fingerprint("retrieval.proposal", guide.fingerprint),
             None => identity,
@@ -317,4 +396,11 @@ impl Retrieval {
             .with("the number of derived values", interface.derived.len())
             .with("the use of derivatives", offer))
     }
+}
+
+fn needs_observation(purpose: &str) -> Error {
+    Error::Unavailable(format!(
+        "{purpose} needs an observation, and this retrieval is told ln L alone; leave it out, or give \
+         the data and tell the model's predictions"
+    ))
 }

@@ -1,11 +1,14 @@
 //! What a run has found so far.
 
+use super::engine::Task;
 use super::history::Tally;
+use super::run::Run;
 use super::{Retrieval, diagnosis};
 use crate::error::{Error, Result};
 use crate::numerics::memory;
 use crate::numerics::random::{self, Purpose};
-use crate::posterior::{Posterior, Provenance, Verdict, WeightSums, padded_bounds};
+use crate::posterior::{Estimate, Posterior, Provenance, Verdict, WeightSums, padded_bounds};
+use crate::problem::Observation;
 
 /// How a run is doing.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -19,7 +22,7 @@ pub struct RetrievalProgress {
     pub ess: f64,
     /// The effective sample size that the run works towards.
     pub target_ess: usize,
-    /// The least so far, or infinity.
+    /// The least so far, or infinity. Without an observation it is -2 ln L.
     pub chi_squared: f64,
 }
 
@@ -52,21 +55,44 @@ impl Retrieval {
         }
     }
 
-    /// The result so far. Before the run has finished, its verdict is "not converged".
-    pub fn posterior(&self) -> Result<Posterior> {
+    /// The share of the prior that the model does not reject. Only the scalar method estimates it.
+    pub fn accepted_share(&self) -> Result<Estimate> {
+        let (task, run, _) = self.reportable()?;
+        let outcome = run.state.engine.get().outcome(task, &run.history.calls)?;
+        outcome.accepted_share.ok_or_else(|| {
+            Error::Unavailable(
+                "the accepted share of the prior is not known; let a retrieval with \
+                 retrieval.method = \"scalar\" finish"
+                    .into(),
+            )
+        })
+    }
+
+    /// The run and the row of its best fit, if it has anything to report.
+    fn reportable(&self) -> Result<(&Task, &Run, usize)> {
         let too_early = || {
             Error::Unavailable(
                 "the retrieval has no batch behind it; run it, or ask and tell".into(),
             )
         };
         let (task, run) = self.started().ok_or_else(too_early)?;
-        let history = &run.history;
         run.failure.clone().map_or(Ok(()), Err)?;
-        diagnosis::ensure_any_accepted(history, run.tally())?;
-        let best = history.best.ok_or_else(too_early)?;
+        diagnosis::ensure_any_accepted(&run.history, run.tally())?;
+        Ok((task, run, run.history.best.ok_or_else(too_early)?))
+    }
 
+    /// The result so far. Before the run has finished, its verdict is "not converged".
+    pub fn posterior(&self) -> Result<Posterior> {
+        let (task, run, best) = self.reportable()?;
+        let history = &run.history;
         let mut outcome = run.state.engine.get().outcome(task, &history.calls)?;
-        diagnosis::review(&mut outcome, run, task, self.extrapolation.as_deref());
+        diagnosis::review(
+            &mut outcome,
+            run,
+            task,
+            self.measurements(),
+            self.extrapolation.as_deref(),
+        );
         let mut draws = outcome.draws;
         draws.retain(|&(row, ln_weight)| {
             ln_weight.is_finite() && history.calls.chi_squared(row).is_finite()
@@ -108,7 +134,7 @@ impl Retrieval {
             evidence: outcome.evidence,
             elbo: outcome.elbo,
             model_calls: history.len(),
-            data_identity: Some(self.observation.data_identity()),
+            data_identity: self.observation.as_ref().map(Observation::data_identity),
             verdict: outcome.verdict,
             remarks: outcome.remarks,
             chains,

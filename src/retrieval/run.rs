@@ -17,6 +17,9 @@ use crate::problem::Prior;
 
 /// After so many rejections and nothing else, more calls would be wasted.
 const HOPELESS_REJECTIONS: usize = 2000;
+/// A host that tells ln L often rejects most of its prior. This finds a share of 1e-4 in all but one
+/// run in 20,000.
+const HOPELESS_REJECTIONS_OF_LN_L: usize = 100_000;
 
 /// An engine between two batches.
 #[derive(Serialize, Deserialize)]
@@ -125,7 +128,11 @@ impl Run {
         Ok(ids)
     }
 
-    pub(super) fn answer(&mut self, id: usize, finding: Finding) -> Result<()> {
+    pub(super) fn answer(&mut self, id: usize, mut finding: Finding) -> Result<()> {
+        if self.history.calls.residual_len() == 0 {
+            // The engine has no use for them.
+            finding.residuals = Vec::new();
+        }
         let theta = self.batch.theta[&id].clone();
         let point = Evaluated { id, cube: self.cube(id), theta, finding };
         if let Some(checkpoint) = &mut self.checkpoint {
@@ -155,7 +162,9 @@ impl Run {
 
     fn advance(&mut self, task: &Task, prior: &Prior) -> Result<()> {
         let tally = self.tally();
-        if tally.calls >= HOPELESS_REJECTIONS {
+        let hopeless =
+            if task.has_residuals { HOPELESS_REJECTIONS } else { HOPELESS_REJECTIONS_OF_LN_L };
+        if tally.calls >= hopeless {
             diagnosis::ensure_any_accepted(&self.history, tally)?;
         }
         let slopes = self.slopes(task, prior)?;

@@ -31,7 +31,6 @@ static void check_set_up_errors(void) {
     int64_t count;
     OK(exoflow_prior_uniform(DECAY_LOWER, DECAY_UPPER, DIM, &prior));
     INVALID(exoflow_retrieval_new(NULL, NULL, NULL, &r), "prior is null");
-    FAILS(exoflow_retrieval_new(prior, NULL, NULL, &r), EXOFLOW_UNAVAILABLE, "observation is null");
     INVALID(exoflow_retrieval_ask(r, WHOLE(theta), &count), "retrieval is null");
     exoflow_retrieval_free(NULL);
     exoflow_prior_free(prior);

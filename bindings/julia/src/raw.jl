@@ -1297,6 +1297,14 @@ function exoflow_retrieval_rejected(retrieval, out_count)
     )::Int32
 end
 
+function exoflow_retrieval_accepted_share(retrieval, out_share, out_error)
+    @ccall library.exoflow_retrieval_accepted_share(
+        retrieval::Ptr{exoflow_retrieval},
+        out_share::Ref{Float64},
+        out_error::Ref{Float64},
+    )::Int32
+end
+
 function exoflow_retrieval_progress(retrieval, out_calls, out_ess, out_chi_squared)
     @ccall library.exoflow_retrieval_progress(
         retrieval::Ptr{exoflow_retrieval},

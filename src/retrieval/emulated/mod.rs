@@ -138,7 +138,7 @@ impl Engine for Emulated {
         let verdict = if doubt.is_some() { Verdict::NotConverged } else { Verdict::Trusted };
         let passed = "the model corrected the draws, and they pass every check";
         let remarks = vec![doubt.unwrap_or(passed.into())];
-        Ok(Outcome { draws, evidence, elbo: None, verdict, remarks })
+        Ok(Outcome { draws, evidence, elbo: None, accepted_share: None, verdict, remarks })
     }
 
     fn progress(&self, task: &Task, calls: &Calls) -> (&'static str, f64) {

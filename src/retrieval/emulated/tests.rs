@@ -23,6 +23,9 @@ impl Run {
         let task = Task {
             dim: DIM,
             chart: Chart::of(&Prior::uniform(&[0.0; DIM], &[1.0; DIM]).unwrap()).unwrap(),
+            has_residuals: true,
+            periodic: vec![false; DIM],
+            renormalises: false,
             guide: None,
             likelihood: Observation::new(&[0.5; DIM], &[SIGMA; DIM]).unwrap().likelihood(),
             offer: Want::Values,

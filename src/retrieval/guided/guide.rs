@@ -41,6 +41,7 @@ impl Retrieval {
             Argument,
             "retrieval has started; set its proposal before the first ask or run"
         );
+        let observation = self.observation_for("retrieval.proposal")?;
         ensure!(
             self.options.method == Method::Emulated,
             Config,
@@ -66,15 +67,15 @@ impl Retrieval {
             prior.dim()
         );
         ensure!(
-            observables.is_empty() || observables.len() == self.observation.dim(),
+            observables.is_empty() || observables.len() == observation.dim(),
             Argument,
             "retrieval.proposal has {} observables ({}) and the observation has {}; give a value \
              for each, or a flow that was trained on these",
             observables.len(),
             list_names(observables),
-            self.observation.dim()
+            observation.dim()
         );
-        let aim = match Aim::new(flow, prior, &self.observation, &self.options, self.threads) {
+        let aim = match Aim::new(flow, prior, observation, &self.options, self.threads) {
             Err(Error::Numerical(reason)) => Err(reason),
             aim => Ok(aim?),
         };

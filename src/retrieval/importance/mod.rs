@@ -97,7 +97,14 @@ impl Sample {
         let verdict = if doubt.is_some() { Verdict::NotConverged } else { Verdict::Trusted };
         let passed = "the model corrected the flow's draws, and they pass every check";
         let remarks = vec![doubt.unwrap_or(passed.into())];
-        Ok(Outcome { draws, evidence: Some(evidence), elbo: None, verdict, remarks })
+        Ok(Outcome {
+            draws,
+            evidence: Some(evidence),
+            elbo: None,
+            accepted_share: None,
+            verdict,
+            remarks,
+        })
     }
 
     /// Objects if the defences have found mass that the flow leaves out.

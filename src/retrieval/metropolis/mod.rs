@@ -170,7 +170,14 @@ impl Engine for Metropolis {
         let Some(assessment) = self.assessment() else {
             let reason = "the chains are not past their burn-in; raise retrieval.max_model_calls";
             let (verdict, remarks) = (Verdict::NotConverged, vec![reason.into()]);
-            return Ok(Outcome { draws, evidence: None, elbo: None, verdict, remarks });
+            return Ok(Outcome {
+                draws,
+                evidence: None,
+                elbo: None,
+                accepted_share: None,
+                verdict,
+                remarks,
+            });
         };
         let Chains { count, steps } = assessment.chains;
         let (path, _) = self.mark.retrace(task, calls, steps)?.into_raw_vec_and_offset();
@@ -198,7 +205,7 @@ impl Engine for Metropolis {
                 self.rescues
             ));
         }
-        Ok(Outcome { draws, evidence: None, elbo: None, verdict, remarks })
+        Ok(Outcome { draws, evidence: None, elbo: None, accepted_share: None, verdict, remarks })
     }
 
     fn progress(&self, _: &Task, _: &Calls) -> (&'static str, f64) {

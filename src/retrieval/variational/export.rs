@@ -18,7 +18,7 @@ impl Retrieval {
         let prior = self.prior.factors()?;
         let surrogate = self.started().and_then(|(_, run)| match &run.state.engine {
             AnyEngine::Variational(engine) => engine.surrogate(),
-            AnyEngine::Emulated(_) | AnyEngine::Guided(_) | AnyEngine::Metropolis(_) => None,
+            _ => None,
         });
         let surrogate = surrogate.ok_or_else(|| {
             Error::Unavailable("the flow is not yet fitted; let the retrieval finish".into())
