@@ -16,6 +16,14 @@ pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     Some(quantile(values, 0.5)).filter(|median| !median.is_nan())
 }
 
+/// The standard deviation of the finite values if they are normal, unmoved by a few outliers.
+pub(crate) fn spread(values: impl Iterator<Item = f64> + Clone) -> f64 {
+    /// From a normal's 10th percentile to its 90th.
+    const NORMAL_SPAN: f64 = 2.563;
+    let [low, high] = [0.1, 0.9].map(|level| quantile(values.clone(), level));
+    (high - low) / NORMAL_SPAN
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,15 +9,17 @@ use serde::{Deserialize, Serialize};
 
 use super::lanes::vectorised;
 use super::matrix::Matrix;
-use super::product::multiply;
+use super::product::{add_product, multiply};
 use super::random::Stream;
 use super::soap::Soap;
 use super::{normal, vector_math};
 use crate::error::{Error, Result};
 
 const LAYERS: usize = 3;
+/// Among the matrices in training, the map from the inputs follows the layers and that from the units.
+const BYPASS: usize = LAYERS + 1;
 const BATCH: usize = 128;
-const HIGHEST_RATE: f32 = 6e-3;
+pub(crate) const HIGHEST_RATE: f32 = 6e-3;
 const WARM_UP_STEPS: f32 = 20.0;
 /// Beyond this, a unit's output would lead to slow denormal numbers.
 const SATURATION_HALVINGS: f32 = 30.0;
@@ -35,6 +37,22 @@ pub(crate) struct Lesson<'a> {
     pub targets: &'a Matrix,
     pub weights: &'a [f64],
     pub steps: usize,
+}
+
+/// Examples, one a row, and how to go through them.
+pub(crate) struct Course<'a> {
+    pub inputs: &'a Matrix,
+    /// How often each is drawn.
+    pub chances: &'a [f64],
+    pub steps: usize,
+    /// In place of [`HIGHEST_RATE`], which is that of the layers.
+    pub head_rate: f32,
+}
+
+/// The linear maps whose sum gives the outputs.
+pub(crate) struct Head<'a> {
+    pub from_units: &'a mut Matrix,
+    pub from_inputs: Option<&'a mut Matrix>,
 }
 
 impl Perceptron {
@@ -78,6 +96,10 @@ impl Perceptron {
         Ok(())
     }
 
+    pub(crate) fn first_layer_mut(&mut self) -> &mut Matrix {
+        &mut self.layers[0]
+    }
+
     /// Trains the layers and `head`. `loss_slope` is the loss's derivative by an output, given that
     /// output and its target.
     pub(crate) fn train(
@@ -88,27 +110,48 @@ impl Perceptron {
         stream: &mut Stream,
     ) -> Result<()> {
         // Half of a weight, in the logarithm, goes to how often its example is drawn.
-        let shares: Vec<f64> = lesson.weights.iter().map(|weight| weight.sqrt()).collect();
-        let picker = WeightedAliasIndex::new(shares.clone())
+        let chances: Vec<f64> = lesson.weights.iter().map(|weight| weight.sqrt()).collect();
+        let course = Course {
+            inputs: lesson.inputs,
+            chances: &chances,
+            steps: lesson.steps,
+            head_rate: HIGHEST_RATE,
+        };
+        let slopes = |row: usize, outputs: &mut [f32]| {
+            for (output, &target) in outputs.iter_mut().zip(lesson.targets.row(row)) {
+                *output = chances[row] as f32 * loss_slope(*output, target);
+            }
+        };
+        self.learn(Head { from_units: head, from_inputs: None }, &course, slopes, stream)
+    }
+
+    /// As [`Self::train`], for any loss. `slopes` turns an example's outputs into the loss's
+    /// derivatives by them.
+    pub(crate) fn learn(
+        &mut self,
+        head: Head<'_>,
+        course: &Course<'_>,
+        slopes: impl Fn(usize, &mut [f32]),
+        stream: &mut Stream,
+    ) -> Result<()> {
+        let picker = WeightedAliasIndex::new(course.chances.to_vec())
             .map_err(|cause| Error::Internal(cause.to_string()))?;
-        let mut matrices: Vec<&mut Matrix> = self.layers.iter_mut().chain([head]).collect();
+        let mut matrices: Vec<&mut Matrix> =
+            self.layers.iter_mut().chain([head.from_units]).chain(head.from_inputs).collect();
         let mut optimisers: Vec<Soap> =
             matrices.iter().map(|matrix| Soap::new(matrix)).collect::<Result<_>>()?;
         let mut pass = Pass::default();
 
-        for step in 0..lesson.steps {
+        for step in 0..course.steps {
             let rows: [usize; BATCH] = std::array::from_fn(|_| stream.sample(&picker));
-            pass.forward(&matrices, lesson.inputs, &rows)?;
+            pass.forward(&matrices, course.inputs, &rows)?;
             for (errors, &row) in pass.errors.iter_rows_mut().zip(&rows) {
-                let share = shares[row] as f32;
-                for (error, &target) in errors.iter_mut().zip(lesson.targets.row(row)) {
-                    *error = share * loss_slope(*error, target);
-                }
+                slopes(row, errors);
             }
-            let rate = HIGHEST_RATE
-                * (step as f32 / WARM_UP_STEPS).min(1.0)
-                * (1.0 - step as f32 / lesson.steps as f32);
             for (index, matrix) in matrices.iter_mut().enumerate().rev() {
+                let rate = if index < LAYERS { HIGHEST_RATE } else { course.head_rate }
+                    * (step as f32 / WARM_UP_STEPS).min(1.0)
+                    * (1.0 - step as f32 / course.steps as f32);
                 pass.backward(index, matrix)?;
                 optimisers[index].step(matrix, &pass.gradient, rate)?;
             }
@@ -146,13 +189,18 @@ impl Pass {
             multiply(before[index].view(), matrices[index], &mut after[0])?;
             activate_with_slopes(&mut after[0], slopes)?;
         }
-        multiply(self.inputs[LAYERS].view(), matrices[LAYERS], &mut self.errors)
+        multiply(self.inputs[LAYERS].view(), matrices[LAYERS], &mut self.errors)?;
+        if let Some(bypass) = matrices.get(BYPASS) {
+            add_product(self.inputs[0].view(), bypass, &mut self.errors);
+        }
+        Ok(())
     }
 
     /// Finds the gradient of matrix `index`, and takes the errors through it.
     fn backward(&mut self, index: usize, matrix: &Matrix) -> Result<()> {
-        multiply(self.inputs[index].view().transposed(), &self.errors, &mut self.gradient)?;
-        let Some(below) = index.checked_sub(1) else { return Ok(()) };
+        let level = if index == BYPASS { 0 } else { index };
+        multiply(self.inputs[level].view().transposed(), &self.errors, &mut self.gradient)?;
+        let Some(below) = level.checked_sub(1) else { return Ok(()) };
         let [transposed, earlier] = &mut self.scratch;
         transposed.assign(matrix.view().transposed())?;
         multiply(self.errors.view(), transposed, earlier)?;

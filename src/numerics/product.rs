@@ -95,6 +95,12 @@ pub(crate) fn multiply(left: View<'_>, right: &Matrix, target: &mut Matrix) -> R
     Ok(())
 }
 
+/// Adds the plain product to `target`.
+pub(crate) fn add_product(left: View<'_>, right: &Matrix, target: &mut Matrix) {
+    Product { start: Start::Target, left, right: right.view(), finish: Finish::Nothing }
+        .write(target);
+}
+
 struct Job<'a> {
     product: Product<'a>,
     target: &'a mut Matrix,

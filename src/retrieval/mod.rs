@@ -19,6 +19,7 @@ mod guided;
 mod history;
 mod importance;
 mod interface;
+mod landscape;
 mod method;
 mod metropolis;
 mod peak;

@@ -7,7 +7,7 @@ use ndarray::ArrayView2;
 
 use super::bent::Bent;
 
-const QUANTILES: usize = 199;
+pub const QUANTILES: usize = 199;
 
 pub struct Known {
     pub model: Box<dyn Model>,

@@ -4,6 +4,7 @@
 
 pub mod atmosphere;
 pub mod bent;
+pub mod classics;
 pub mod formula;
 pub mod known;
 

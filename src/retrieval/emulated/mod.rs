@@ -1,12 +1,6 @@
 //! The default engine. Scouts find the modes, an emulator learns the model around them, inference
 //! runs on the emulator, and the model corrects the result.
 
-mod correction;
-mod emulator;
-mod particles;
-mod pool;
-mod proposal;
-mod quench;
 mod regression;
 mod rounds;
 mod schedule;
@@ -16,21 +10,14 @@ mod training;
 
 use std::ops::Range;
 
-use nalgebra::DVector;
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use self::correction::Correction;
-use self::emulator::Emulator;
-use self::pool::Pool;
-use self::proposal::Proposal;
 use self::rounds::Rounds;
-use super::descent::rows_of;
 use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
+use super::landscape::{Correction, best_fits};
 use super::scouts::{Scouts, Survey};
 use crate::error::Result;
-use crate::numerics::random::{self, Purpose};
-use crate::posterior::Verdict;
 
 /// An emulator that fails its correction is trained further this many times.
 const MAX_RETRIES: usize = 3;
@@ -54,26 +41,6 @@ struct Learning {
     /// While the emulator is frozen.
     correction: Option<Correction>,
     retries: usize,
-    /// It follows from the emulator, and is built again if a resumed run needs a new pool.
-    #[serde(skip)]
-    proposal: Option<Proposal>,
-}
-
-/// The emulated likelihood. Its points, and all others in this module, are in the task's chart.
-#[derive(Clone, Copy)]
-struct Landscape<'a> {
-    task: &'a Task,
-    emulator: &'a Emulator,
-}
-
-impl Landscape<'_> {
-    fn ln_l(self, points: ArrayView2<'_, f64>) -> Result<Vec<f64>> {
-        self.emulator.ln_l(&self.task.likelihood, points)
-    }
-
-    fn points_at(self, z: &[DVector<f64>]) -> Array2<f64> {
-        self.task.chart.of_z(rows_of(z, self.task.dim))
-    }
 }
 
 impl Emulated {
@@ -108,7 +75,7 @@ impl Engine for Emulated {
                 }
                 self.survey = scouts.survey();
                 let (rounds, cube) = Rounds::new(task, &scouts.modes(), scouts.visited())?;
-                let learning = Learning { rounds, correction: None, retries: 0, proposal: None };
+                let learning = Learning { rounds, correction: None, retries: 0 };
                 self.stage = Stage::Learning(Box::new(learning));
                 Some(cube)
             }
@@ -122,23 +89,13 @@ impl Engine for Emulated {
 
     fn outcome(&self, task: &Task, calls: &Calls) -> Result<Outcome> {
         let tally = self.correction().map(|correction| correction.tally(task, calls));
-        let (draws, evidence, doubt) = match tally.filter(|tally| tally.sums.ess() > 0.0) {
+        Ok(match tally.filter(|tally| tally.sums.ess() > 0.0) {
             Some(tally) => {
                 let doubt = tally.doubt(task);
-                (tally.draws, Some(tally.evidence), doubt)
+                tally.into_outcome(doubt)
             }
-            None => {
-                let draws =
-                    (0..calls.len()).map(|row| (row, task.likelihood.ln_l(calls.chi_squared(row))));
-                let doubt =
-                    "sampling has not begun: these are the best fits so far, and no posterior";
-                (draws.collect(), None, Some(doubt.into()))
-            }
-        };
-        let verdict = if doubt.is_some() { Verdict::NotConverged } else { Verdict::Trusted };
-        let passed = "the model corrected the draws, and they pass every check";
-        let remarks = vec![doubt.unwrap_or(passed.into())];
-        Ok(Outcome { draws, evidence, elbo: None, accepted_share: None, verdict, remarks })
+            None => best_fits(task, calls),
+        })
     }
 
     fn progress(&self, task: &Task, calls: &Calls) -> (&'static str, f64) {
@@ -169,32 +126,16 @@ impl Learning {
             return self.advance(task, calls, 0..0);
         };
         let Some(land) = self.rounds.landscape(task) else { return Ok(None) };
-        if let Some(pool) = correction.pools.last_mut() {
-            pool.rows.extend(batch);
-        }
+        correction.record(batch);
 
         let tally = correction.tally(task, calls);
         if tally.wants_training() && self.retries < MAX_RETRIES {
             // Draws that trained the emulator cannot judge it, so the correction starts afresh.
             self.retries += 1;
-            (self.correction, self.proposal) = (None, None);
+            self.correction = None;
             self.rounds.reopen();
             return self.advance(task, calls, calls.len() - tally.sums.count()..calls.len());
         }
-        let Some(len) = tally.next_batch_len(task) else { return Ok(None) };
-
-        if correction.pools.last().is_none_or(|pool| pool.left() == 0)
-            || tally.wants_another_pool(task)
-        {
-            let stream = |piece| random::stream(task.seed, Purpose::Pool, piece);
-            let proposal = match self.proposal.take() {
-                Some(proposal) => proposal,
-                None => Proposal::build(&self.rounds, land, &mut stream(self.retries))?,
-            };
-            correction.pools.iter_mut().for_each(Pool::close);
-            correction.pools.push(Pool::draw(&proposal, land, &mut stream(calls.len()))?);
-            self.proposal = Some(proposal);
-        }
-        correction.pools.last_mut().map(|pool| pool.hand_out(len)).transpose()
+        correction.next_batch(&tally, land, self.rounds.schedule.was_hard(), self.retries, calls)
     }
 }

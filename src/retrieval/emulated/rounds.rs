@@ -4,15 +4,8 @@ use std::ops::Range;
 
 use nalgebra::DVector;
 use ndarray::{Array2, Axis, concatenate};
-use rand::Rng;
-use rand::distr::Open01;
-use rand::seq::{SliceRandom, index};
 use serde::{Deserialize, Serialize};
 
-use super::Landscape;
-use super::emulator::Emulator;
-use super::particles::Particles;
-use super::quench::{self, laplace_mixture, quench};
 use super::schedule::{Report, Schedule};
 use super::training::Syllabus;
 use crate::error::Result;
@@ -21,6 +14,9 @@ use crate::numerics::order::quantile;
 use crate::numerics::random::{self, Purpose, Stream};
 use crate::retrieval::descent::{Descent, cube_of};
 use crate::retrieval::engine::{Calls, Task};
+use crate::retrieval::landscape::{
+    Emulator, Exploration, Landscape, laplace_mixture, latin_hypercube,
+};
 
 const LEAST_BATCH: usize = 80;
 const BATCH_PER_DIM: usize = 12;
@@ -31,8 +27,8 @@ const LEAST_POSTERIOR_DRAWS: usize = 100;
 /// The shares of a batch that are quenched, and from the warm particles. The rest is cold.
 const QUENCHED_SHARE: f64 = 0.4;
 const WARM_SHARE: f64 = 0.2;
-/// Quenches start from the particles at these shares of beta, and from the modes.
-const HOT_LEVELS: [f64; 2] = [1.0 / 30.0, 1.0 / 10.0];
+/// Of the correction's draws, as [`Landscape`] has it.
+const CORRECTIONS_WARM_SHARE: f64 = 0.08;
 
 /// The first draws around the modes, per dimension: for each, and for all together.
 const DRAWS_PER_MODE: usize = 6;
@@ -56,20 +52,6 @@ pub(super) struct Rounds {
     pub emulator: Option<Emulator>,
     /// The emulated ln L of the batch in flight, which starts with its cold draws.
     predictions: Vec<f64>,
-}
-
-/// How closely to look at the emulated posterior.
-pub(super) struct Exploration {
-    /// As a share of beta.
-    pub warm_level: f64,
-    pub particles: usize,
-    pub quenched: usize,
-}
-
-pub(super) struct Findings {
-    pub warm: Particles,
-    pub cold: Particles,
-    pub quenched: Vec<Descent>,
 }
 
 impl Rounds {
@@ -145,49 +127,26 @@ impl Rounds {
     }
 
     pub(super) fn landscape<'a>(&'a self, task: &'a Task) -> Option<Landscape<'a>> {
-        self.emulator.as_ref().map(|emulator| Landscape { task, emulator })
-    }
-
-    /// Cools particles from the prior to beta, and quenches some on the way.
-    pub(super) fn explore(
-        &self,
-        land: Landscape<'_>,
-        plan: Exploration,
-        stream: &mut Stream,
-    ) -> Result<Findings> {
-        let beta = self.schedule.beta;
-        let starts_each = plan.quenched / (HOT_LEVELS.len() + 1);
-        let from_modes = self.modes.iter().cycle().take(self.modes.len().max(starts_each));
-        let mut starts: Vec<DVector<f64>> = from_modes.cloned().collect();
-        let mut particles = Particles::from_prior(plan.particles, land, stream)?;
-        for level in HOT_LEVELS {
-            particles.cool_to(level * beta, land, stream)?;
-            let z = land.task.chart.to_z(particles.some(starts_each, stream));
-            starts.extend(z.rows().into_iter().map(|z| DVector::from(z.to_vec())));
-        }
-        particles.cool_to(plan.warm_level * beta, land, stream)?;
-        let warm = particles.clone();
-        particles.cool_to(beta, land, stream)?;
-        Ok(Findings { warm, cold: particles, quenched: quench(starts, beta, land, stream)? })
+        self.emulator.as_ref().map(|emulator| Landscape {
+            task,
+            emulator,
+            likelihood: &task.likelihood,
+            anchors: &self.modes,
+            warm_share: CORRECTIONS_WARM_SHARE,
+        })
     }
 
     fn next_batch(&self, land: Landscape<'_>, stream: &mut Stream) -> Result<Array2<f64>> {
-        let len = batch_len(land.task);
-        let plan =
-            Exploration { warm_level: WARM_LEVEL, particles: len.max(PARTICLES), quenched: len };
-        let Findings { warm, cold, quenched } = self.explore(land, plan, stream)?;
+        let (len, beta) = (batch_len(land.task), self.schedule.beta);
+        let particles = len.max(PARTICLES);
+        let plan = Exploration { beta, warm_level: WARM_LEVEL, particles, quenched: len };
+        let found = plan.run(land, stream)?;
 
-        let quenched: Vec<_> = quenched.into_iter().map(|descent| descent.z).collect();
-        let quenched = land.points_at(&quenched);
-        let appeals = quench::appeals(quenched.view(), &cold, self.schedule.beta, land)?;
         let quenched_len = (QUENCHED_SHARE * len as f64) as usize;
-        let picks = index::sample_weighted(stream, appeals.len(), |at| appeals[at], quenched_len);
-        let quenched =
-            quenched.select(Axis(0), &picks.map(|picks| picks.into_vec()).unwrap_or_default());
-
+        let quenched = found.worthy_quenched(quenched_len, beta, land, stream)?;
         let warm_len = (WARM_SHARE * len as f64) as usize + quenched_len - quenched.nrows();
-        let cold = cold.some(cold_len(land.task, self.schedule.beta), stream);
-        let parts = [cold, warm.some(warm_len, stream), quenched];
+        let cold = found.cold.some(cold_len(land.task, beta), stream);
+        let parts = [cold, found.warm.some(warm_len, stream), quenched];
         Ok(concatenate(Axis(0), &parts.each_ref().map(|part| part.view()))?)
     }
 }
@@ -211,16 +170,4 @@ fn spread_len(task: &Task) -> usize {
 fn first_beta(ln_l: &[f64], dim: usize) -> f64 {
     let [best, good] = [1.0, 1.0 - FIRST_SHARE].map(|level| quantile(ln_l.iter().copied(), level));
     0.5 * dim as f64 / (best - good)
-}
-
-fn latin_hypercube(count: usize, dim: usize, stream: &mut Stream) -> Array2<f64> {
-    let mut cube = Array2::zeros((count, dim));
-    let mut strata: Vec<usize> = (0..count).collect();
-    for mut levels in cube.columns_mut() {
-        strata.shuffle(stream);
-        for (level, &stratum) in levels.iter_mut().zip(&strata) {
-            *level = (stratum as f64 + stream.sample::<f64, _>(Open01)) / count as f64;
-        }
-    }
-    cube
 }

@@ -2,10 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::numerics::order::quantile;
+use crate::numerics::order::{quantile, spread};
+use crate::retrieval::landscape::{LETDOWN, SURPRISE};
 
-/// The distance from a normal's 10th percentile to its 90th.
-const NORMAL_SPREAD: f64 = 2.563;
 /// Spreads of the emulator's errors in beta ln L.
 const EXACT: f64 = 0.01;
 const EXCELLENT: f64 = 0.15;
@@ -14,14 +13,8 @@ const FAIR: f64 = 1.0;
 const POOR: f64 = 3.0;
 /// An excellent round hurries on only below this beta.
 const HOT_BETA: f64 = 0.1;
-/// A call this far above its prediction, in beta ln L, is a surprise if it may hold mass: if it is
-/// within so many roots of the dimension of the median.
-const SURPRISE: f64 = 2.0;
+/// A surprise may hold mass within so many roots of the dimension of the median of beta ln L.
 const SURPRISE_REACH: f64 = 2.0;
-
-/// A draw this far below its prediction is a letdown. Where a thin ridge is emulated beside its
-/// true place, that is the only sign, and the true ridge's mass would be lost.
-pub(super) const LETDOWN: f64 = -2.0;
 const MAX_LETDOWN_SHARE: f64 = 0.015;
 
 /// The rounds end after this many in a row at beta = 1 that are good and bring no surprise.
@@ -58,8 +51,6 @@ impl Report {
     ) -> Self {
         let errors: Vec<f64> =
             ln_l.iter().zip(predictions).map(|(found, guess)| beta * (found - guess)).collect();
-        let [low, high] =
-            [0.1, 0.9].map(|level| quantile(errors[..typical].iter().copied(), level));
         let least_ln_l = quantile(ln_l[..typical].iter().copied(), 0.5)
             - SURPRISE_REACH * (dim as f64).sqrt() / beta;
         let is_surprise = |(&error, &ln_l): (&f64, &f64)| error > SURPRISE && ln_l > least_ln_l;
@@ -67,7 +58,7 @@ impl Report {
             errors[..typical].iter().filter(|error| error.is_finite() && **error < LETDOWN);
         let is_surprising = errors.iter().zip(ln_l).any(is_surprise)
             || letdowns.count() as f64 > MAX_LETDOWN_SHARE * typical as f64;
-        Self { spread: (high - low) / NORMAL_SPREAD, is_surprising }
+        Self { spread: spread(errors[..typical].iter().copied()), is_surprising }
     }
 }
 

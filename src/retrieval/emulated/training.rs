@@ -1,9 +1,8 @@
 //! Fits the emulator to the model's calls, most closely where the likelihood is high.
 
 use nalgebra::DMatrix;
-use ndarray::{Array2, Axis};
+use ndarray::Array2;
 
-use super::emulator::{Emulator, Frame, Gate};
 use super::regression::Examples;
 use super::schedule::Schedule;
 use crate::error::Result;
@@ -13,11 +12,11 @@ use crate::numerics::order::quantile;
 use crate::numerics::perceptron::{Lesson, Perceptron, sigmoid};
 use crate::numerics::random::Stream;
 use crate::retrieval::engine::{Calls, Task};
+use crate::retrieval::landscape::{Emulator, Frame, Gate};
 
 /// A call's weight falls to a quarter at this much of beta ln L below the best, per dimension.
 const WEIGHT_SCALE: f64 = 3.0;
 const TYPICAL_WEIGHT: f64 = 0.25;
-const LEAST_FRAME_WIDTH: f64 = 1e-9;
 
 const LEAST_UNITS: usize = 48;
 const UNITS_PER_DIM: usize = 3;
@@ -54,7 +53,7 @@ impl Syllabus<'_> {
         let weights = self.weights(&ln_l, least_chi_squared);
 
         let points = self.points(&accepted);
-        let frame = frame_of(&points, &weights);
+        let frame = Frame::around(&points, &weights);
         let last = last.filter(|last| last.network.width() == self.width());
         let mut network = match last {
             Some(last) => reframed(last, &frame),
@@ -142,15 +141,6 @@ impl Syllabus<'_> {
         network.train(&mut head, &lesson, |ln_odds, label| sigmoid(ln_odds) - label, stream)?;
         Ok(Gate { network, head })
     }
-}
-
-fn frame_of(points: &Array2<f64>, weights: &[f64]) -> Frame {
-    let weights = ndarray::aview1(weights);
-    let centres = weights.dot(points) / weights.sum();
-    let deviations = points - &centres.view().insert_axis(Axis(0));
-    let variances = weights.dot(&deviations.pow2()) / weights.sum();
-    let widths = variances.iter().map(|variance| variance.sqrt().max(LEAST_FRAME_WIDTH)).collect();
-    Frame { centres: centres.to_vec(), widths }
 }
 
 fn reframed(last: &Emulator, new: &Frame) -> Perceptron {

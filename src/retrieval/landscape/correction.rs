@@ -1,17 +1,20 @@
 //! The exact correction: the model checks draws from the emulated posterior, and their weights make
 //! up for the emulator's errors.
 
+use std::ops::Range;
+
+use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::pool::{Checked, Pool};
+use super::proposal::Proposal;
+use super::{LETDOWN, Landscape, WALL};
 
-use crate::error::rounded;
-use crate::posterior::{Estimate, WeightSums};
-use crate::retrieval::engine::{Calls, MAX_WEIGHT, Task};
+use crate::error::{Result, rounded};
+use crate::numerics::random::{self, Purpose};
+use crate::posterior::{Estimate, Verdict, WeightSums};
+use crate::retrieval::engine::{Calls, MAX_WEIGHT, Outcome, Task};
 
-/// A draw this far below its prediction is a letdown. Where a thin ridge is emulated beside its
-/// true place, that is the only sign, and the true ridge's mass would be lost.
-pub(in crate::retrieval) const LETDOWN: f64 = -2.0;
 const BATCH_LIMITS: [usize; 2] = [20, 300];
 /// The emulator is judged once this many of its draws are checked.
 const CALLS_TO_JUDGE: usize = 300;
@@ -30,7 +33,10 @@ const HOPELESS_EFFICIENCY: f64 = 0.1;
 /// The pools of one emulator. Only the last has candidates left.
 #[derive(Default, Serialize, Deserialize)]
 pub(in crate::retrieval) struct Correction {
-    pub pools: Vec<Pool>,
+    pools: Vec<Pool>,
+    /// It follows from the emulator, and is built again if a resumed run needs a new pool.
+    #[serde(skip)]
+    proposal: Option<Proposal>,
 }
 
 /// What the checked draws say.
@@ -41,14 +47,51 @@ pub(in crate::retrieval) struct Tally {
     pub emulated_sums: WeightSums,
     pub evidence: Estimate,
     /// ln Z less the emulator's.
-    pub gap: f64,
+    gap: f64,
     /// The share of the emulated posterior that the model puts far lower.
     pub letdowns: f64,
     accepted: usize,
-    pub pool_ess: f64,
+    pool_ess: f64,
+}
+
+/// The outcome of a run whose correction has not begun.
+pub(in crate::retrieval) fn best_fits(task: &Task, calls: &Calls) -> Outcome {
+    let draws = (0..calls.len()).map(|row| (row, task.likelihood.ln_l(calls.chi_squared(row))));
+    let doubt = "sampling has not begun: these are the best fits so far, and no posterior";
+    Outcome { draws: draws.collect(), ..Outcome::unfinished(doubt) }
 }
 
 impl Correction {
+    /// Notes the calls of the points that it last handed out.
+    pub(in crate::retrieval) fn record(&mut self, batch: Range<usize>) {
+        if let Some(pool) = self.pools.last_mut() {
+            pool.rows.extend(batch);
+        }
+    }
+
+    /// The next points to check, if any are wanted. `attempt` counts the corrections before this.
+    pub(in crate::retrieval) fn next_batch(
+        &mut self,
+        tally: &Tally,
+        land: Landscape<'_>,
+        was_hard: bool,
+        attempt: usize,
+        calls: &Calls,
+    ) -> Result<Option<Array2<f64>>> {
+        let task = land.task;
+        let Some(len) = tally.next_batch_len(task) else { return Ok(None) };
+        if self.pools.last().is_none_or(|pool| pool.left() == 0) || tally.wants_another_pool(task) {
+            let stream = |piece| random::stream(task.seed, Purpose::Pool, piece);
+            let proposal = match self.proposal.take() {
+                Some(proposal) => proposal,
+                None => Proposal::build(was_hard, land, &mut stream(attempt))?,
+            };
+            self.pools.iter_mut().for_each(Pool::close);
+            self.pools.push(Pool::draw(&proposal, land, &mut stream(calls.len()))?);
+            self.proposal = Some(proposal);
+        }
+        self.pools.last_mut().map(|pool| pool.hand_out(len)).transpose()
+    }
     /// The pools that have checked draws, each with the log of its share of them.
     fn used(&self) -> impl Iterator<Item = (&Pool, f64)> + Clone {
         let count: usize = self.pools.iter().map(|pool| pool.rows.len()).sum();
@@ -87,7 +130,7 @@ impl Correction {
             WeightSums::of(self.used().map(|(pool, ln_share)| pool.ln_z + ln_share)).ln_sum();
         let is_letdown = |draw: &Checked| {
             let error = task.likelihood.ln_l(calls.chi_squared(draw.row)) - draw.emulated_ln_l;
-            error.is_finite() && error < LETDOWN
+            (WALL..LETDOWN).contains(&error)
         };
         let ln_letdowns = WeightSums::of(checked.clone().filter(is_letdown).map(emulated)).ln_sum();
         let letdowns = (ln_letdowns - emulated_sums.ln_sum()).exp();
@@ -119,7 +162,7 @@ impl Tally {
     }
 
     /// Whether a few heavy draws outweigh the pools so far.
-    pub(in crate::retrieval) fn wants_another_pool(&self, task: &Task) -> bool {
+    fn wants_another_pool(&self, task: &Task) -> bool {
         let calls = CALLS_TO_JUDGE as f64..POOL_CALLS_PER_ESS * task.wanted_ess() as f64;
         self.pool_ess < LEAST_POOL_ESS && calls.contains(&(self.sums.count() as f64))
     }
@@ -144,13 +187,27 @@ impl Tally {
 
     /// Why the result cannot be trusted, with the remedy.
     pub(in crate::retrieval) fn doubt(&self, task: &Task) -> Option<String> {
-        let (ess, target) = (self.sums.ess(), task.wanted_ess() as f64);
-        if let Some(fault) = self.emulator_fault() {
-            Some(format!(
+        let fault = self.emulator_fault().map(|fault| {
+            format!(
                 "the emulator does not follow the model ({fault}); look for noise, jumps or \
                  rejected points in the model near the best fit"
-            ))
-        } else if self.pool_ess < LEAST_POOL_ESS {
+            )
+        });
+        fault.or_else(|| self.shortfall(task))
+    }
+
+    /// It is trusted unless there is a doubt.
+    pub(in crate::retrieval) fn into_outcome(self, doubt: Option<String>) -> Outcome {
+        let verdict = if doubt.is_some() { Verdict::NotConverged } else { Verdict::Trusted };
+        let passed = "the model corrected the draws, and they pass every check";
+        let outcome = Outcome::unfinished(doubt.as_deref().unwrap_or(passed));
+        Outcome { draws: self.draws, evidence: Some(self.evidence), verdict, ..outcome }
+    }
+
+    /// Objects if the draws are too few, or come from a poor proposal.
+    pub(in crate::retrieval) fn shortfall(&self, task: &Task) -> Option<String> {
+        let (ess, target) = (self.sums.ess(), task.wanted_ess() as f64);
+        if self.pool_ess < LEAST_POOL_ESS {
             Some(format!(
                 "the proposal has holes (its pool has an ESS of {:.0}); try parameters in which \
                  the posterior is less curved, or fewer",
@@ -162,7 +219,7 @@ impl Tally {
     }
 
     /// `None` if no more calls are wanted.
-    pub(in crate::retrieval) fn next_batch_len(&self, task: &Task) -> Option<usize> {
+    fn next_batch_len(&self, task: &Task) -> Option<usize> {
         let (count, target) = (self.sums.count(), task.wanted_ess() as f64);
         let is_hopeless = count as f64 >= target && self.sums.efficiency() < HOPELESS_EFFICIENCY;
         let [least, most] = BATCH_LIMITS;

@@ -9,11 +9,12 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::numerics::matrix::Matrix;
 use crate::numerics::perceptron::Perceptron;
-use crate::numerics::product::{Finish, Product, Start, multiply};
+use crate::numerics::product::{add_product, multiply};
 use crate::problem::Likelihood;
 
 /// Points that go through the network together, so that their units stay in the cache.
 const CHUNK_POINTS: usize = 96;
+const LEAST_FRAME_WIDTH: f64 = 1e-9;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(in crate::retrieval) struct Emulator {
@@ -52,6 +53,14 @@ struct Workspace {
 }
 
 impl Frame {
+    pub(in crate::retrieval) fn around(points: &Array2<f64>, weights: &[f64]) -> Self {
+        let weights = ndarray::aview1(weights);
+        let centres = weights.dot(points) / weights.sum();
+        let deviations = points - &centres.view().insert_axis(Axis(0));
+        let variances = weights.dot(&deviations.pow2()) / weights.sum();
+        let widths = variances.iter().map(|variance| variance.sqrt().max(LEAST_FRAME_WIDTH));
+        Self { centres: centres.to_vec(), widths: widths.collect() }
+    }
     pub(in crate::retrieval) fn inputs(&self, points: ArrayView2<'_, f64>) -> Result<Matrix> {
         let mut inputs = Matrix::default();
         self.write_inputs(points, &mut inputs)?;
@@ -101,7 +110,10 @@ impl Emulator {
     }
 
     /// The predicted residuals of each row, in a basis of the emulator's own.
-    pub(in crate::retrieval) fn residuals(&self, points: ArrayView2<'_, f64>) -> Result<Array2<f32>> {
+    pub(in crate::retrieval) fn residuals(
+        &self,
+        points: ArrayView2<'_, f64>,
+    ) -> Result<Array2<f32>> {
         let mut work = Workspace::default();
         self.predict(points, &mut work)?;
         Ok(work.outputs.into())
@@ -111,13 +123,7 @@ impl Emulator {
         self.frame.write_inputs(points, &mut work.inputs)?;
         self.network.apply(&work.inputs, &mut work.units, &mut work.outputs)?;
         multiply(work.units.view(), &self.from_units, &mut work.outputs)?;
-        let linear_part = Product {
-            start: Start::Target,
-            left: work.inputs.view(),
-            right: self.from_inputs.view(),
-            finish: Finish::Nothing,
-        };
-        linear_part.write(&mut work.outputs);
+        add_product(work.inputs.view(), &self.from_inputs, &mut work.outputs);
         Ok(())
     }
 }

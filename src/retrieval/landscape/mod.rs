@@ -12,17 +12,23 @@ mod quench;
 use nalgebra::DVector;
 use ndarray::{Array2, ArrayView2};
 
-pub(super) use self::correction::{Correction, LETDOWN, Tally};
+pub(super) use self::correction::{Correction, Tally, best_fits};
 pub(super) use self::emulator::{Emulator, Frame, Gate};
 pub(super) use self::exploration::{Exploration, Findings, latin_hypercube};
 pub(super) use self::particles::Particles;
-pub(super) use self::pool::Pool;
-pub(super) use self::proposal::Proposal;
-pub(super) use self::quench::{appeals, laplace_mixture, quench};
+pub(super) use self::quench::{laplace_mixture, quench};
 use super::descent::rows_of;
 use super::engine::Task;
 use crate::error::Result;
 use crate::problem::Likelihood;
+
+/// A call this far above its prediction, in beta ln L, is a surprise.
+pub(super) const SURPRISE: f64 = 2.0;
+/// One this far below is a letdown. Where a thin ridge is emulated beside its true place, that is
+/// the only sign, and the true ridge's mass would be lost.
+pub(super) const LETDOWN: f64 = -2.0;
+/// One this far below is behind a wall, like a rejected point, and says nothing of any ridge.
+pub(super) const WALL: f64 = -1e6;
 
 /// The emulated likelihood.
 #[derive(Clone, Copy)]

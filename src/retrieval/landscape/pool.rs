@@ -86,7 +86,8 @@ impl Pool {
             for job in &jobs {
                 memory::grow(&mut candidates, job.ln_l.len(), "the pool")?;
                 for (row, (&ln_ratio, &ln_l)) in job.ln_ratios.iter().zip(&job.ln_l).enumerate() {
-                    let score = (1.0 - land.warm_share - FLAT_SHARE) * (ln_ratio + ln_l - cold).exp()
+                    let score = (1.0 - land.warm_share - FLAT_SHARE)
+                        * (ln_ratio + ln_l - cold).exp()
                         + land.warm_share * (ln_ratio + 0.5 * ln_l - warm).exp()
                         + FLAT_SHARE;
                     let key = stream.sample::<f64, _>(Open01) / score;

@@ -19,7 +19,8 @@ use crate::numerics::random::{self, Purpose, Stream};
 use crate::posterior::{WeightSums, bearable_power, systematic_picks, tempered};
 use crate::retrieval::proposal_flow::ProposalFlow;
 
-const EXPLORATION: Exploration = Exploration { beta: 1.0, warm_level: 0.5, particles: 1500, quenched: 48 };
+const EXPLORATION: Exploration =
+    Exploration { beta: 1.0, warm_level: 0.5, particles: 1500, quenched: 48 };
 /// A thin branch that the particles lose is lost for good, so a hard posterior gets more of them:
 /// this many over its dimension.
 const THOROUGH_COORDINATES: usize = 48_000;
@@ -83,7 +84,11 @@ impl Proposal {
         Self { mixture, flow: None, was_hard: false }
     }
     /// A posterior that was hard to learn is likely to have thin branches.
-    pub(in crate::retrieval) fn build(was_hard: bool, land: Landscape<'_>, stream: &mut Stream) -> Result<Self> {
+    pub(in crate::retrieval) fn build(
+        was_hard: bool,
+        land: Landscape<'_>,
+        stream: &mut Stream,
+    ) -> Result<Self> {
         let dim = land.task.dim;
         let (mut fitted, defence) = first_fits(was_hard, land, stream)?;
         let defended = |fitted: &Mixture| {
@@ -91,8 +96,7 @@ impl Proposal {
             fitted.with_tails(tails).blended_with(defence.clone(), DEFENCE_SHARE)
         };
 
-        let mut proposal =
-            Self { was_hard, ..Self::of(defended(&fitted)) };
+        let mut proposal = Self { was_hard, ..Self::of(defended(&fitted)) };
         let mut last_efficiency = 0.0;
         for pass in 1..MIXTURE_PASSES + FLOW_PASSES {
             let draws =

@@ -1,60 +1,208 @@
-//! The engine that needs only ln L: importance sampling from the prior.
+//! The engine that needs only ln L. Climbs look for the modes, an emulator learns ln L in tempered
+//! rounds, inference runs on the emulator, and the model corrects the result.
+
+mod batch;
+mod census;
+mod climber;
+mod crowd;
+mod judgement;
+mod ledger;
+mod rounds;
+mod schedule;
+mod search;
+mod syllabus;
+mod training;
+mod whitening;
+
+use std::ops::Range;
 
 use ndarray::Array2;
+use rand::seq::index;
 use serde::{Deserialize, Serialize};
 
+use self::census::Census;
+use self::ledger::{Ledger, seams_between};
+use self::rounds::Rounds;
+use self::search::{Search, Summit};
 use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
+use super::landscape::{Correction, best_fits};
 use crate::error::Result;
-use crate::numerics::normal;
-use crate::numerics::random::{self, Purpose};
-use crate::posterior::{Estimate, Verdict, WeightSums};
+use crate::numerics::random::{self, Purpose, Stream};
+use crate::posterior::Estimate;
 
-const BATCH: usize = 1000;
+/// A round has this many calls, and so many more for each dimension and for its square.
+const BATCH_TERMS: [usize; 3] = [200, 20, 3];
+const MAX_BATCH: usize = 8000;
+/// An emulator that fails its correction is trained further this many times.
+const MAX_RETRIES: usize = 3;
+/// No seam may cut a summit whose mass is within this much of the largest, in the log.
+const SEAM_LN_MASS: f64 = 20.0;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Scalar {
-    batch_len: usize,
+    census: Census,
+    /// As [`Ledger`] has them. They are set when the search ends.
+    seams: Vec<f64>,
+    stage: Stage,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Stage {
+    Census,
+    Search(Search),
+    Learning(Box<Learning>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Learning {
+    rounds: Rounds,
+    /// While the emulator is frozen.
+    correction: Option<Correction>,
+    retries: usize,
 }
 
 impl Scalar {
     pub(super) fn new(task: &Task) -> Self {
-        Self { batch_len: BATCH.max(task.least_batch) }
+        Self { census: Census::default(), seams: vec![0.0; task.dim], stage: Stage::Census }
     }
-}
 
-fn ln_likelihoods(task: &Task, calls: &Calls) -> impl Iterator<Item = f64> + Clone {
-    (0..calls.len()).map(|row| task.likelihood.ln_l(calls.chi_squared(row)))
-}
+    fn learning(&self) -> Option<(&Rounds, Option<&Correction>)> {
+        let Stage::Learning(learning) = &self.stage else { return None };
+        Some((&learning.rounds, learning.correction.as_ref()))
+    }
 
-fn ess(task: &Task, calls: &Calls) -> f64 {
-    WeightSums::of(ln_likelihoods(task, calls)).ess()
+    fn next_cube(
+        &mut self,
+        task: &Task,
+        calls: &Calls,
+        batch: Range<usize>,
+    ) -> Result<Option<Array2<f64>>> {
+        let ledger = Ledger { task, calls, seams: &self.seams };
+        match &mut self.stage {
+            Stage::Census => {
+                let cube = self.census.advance(ledger);
+                if cube.is_some() || self.census.accepted_share(ledger).value == 0.0 {
+                    return Ok(cube);
+                }
+                self.stage = Stage::Search(Search::new(&self.census, ledger));
+            }
+            Stage::Search(search) => {
+                if let Some(cube) = search.advance(batch, ledger) {
+                    return Ok(Some(cube));
+                }
+                let rounds = Rounds::new(&self.census, search.summits(), ledger);
+                let rows = Summit::within(SEAM_LN_MASS, search.summits());
+                self.seams = seams_between(&rows, task, calls);
+                let learning = Learning { rounds, correction: None, retries: 0 };
+                self.stage = Stage::Learning(Box::new(learning));
+            }
+            Stage::Learning(learning) => {
+                let points = learning.advance(&self.census, batch, ledger)?;
+                return Ok(points.map(|points| ledger.to_hosts_cube(task.chart.to_cube(points))));
+            }
+        }
+        self.next_cube(task, calls, 0..0)
+    }
 }
 
 impl Engine for Scalar {
-    fn advance(&mut self, task: &Task, calls: &Calls, _: &Reply<'_>) -> Result<Option<Request>> {
-        if ess(task, calls) >= task.wanted_ess() as f64 {
-            return Ok(None);
-        }
-        let stream = &mut random::stream(task.seed, Purpose::Proposals, calls.len());
-        let z: Array2<f64> = normal::draw_rows(self.batch_len, task.dim, stream)?;
-        Ok(Some(Request { cube: z.mapv(normal::cube_level), want: Want::Values }))
+    fn advance(
+        &mut self,
+        task: &Task,
+        calls: &Calls,
+        reply: &Reply<'_>,
+    ) -> Result<Option<Request>> {
+        let cube = self.next_cube(task, calls, reply.rows.clone())?;
+        Ok(cube.map(|cube| Request { cube, want: Want::Values }))
     }
 
     fn outcome(&self, task: &Task, calls: &Calls) -> Result<Outcome> {
-        let all = ln_likelihoods(task, calls);
-        let counted = all.clone().filter(|ln_l| ln_l.is_finite() || !task.renormalises);
-        let is_accepted = all.clone().map(|ln_l| f64::from(ln_l.is_finite()));
-        Ok(Outcome {
-            draws: all.enumerate().collect(),
-            evidence: Some(WeightSums::of(counted).ln_evidence()),
-            elbo: None,
-            accepted_share: Some(Estimate::mean_of(is_accepted)),
-            verdict: Verdict::Trusted,
-            remarks: vec!["the prior's draws have reached the target".into()],
-        })
+        let ledger = Ledger { task, calls, seams: &self.seams };
+        let share = self.census.accepted_share(ledger);
+        let tallied = self.learning().and_then(|(rounds, correction)| {
+            Some((rounds, correction?.tally(task, calls))).filter(|(_, it)| it.sums.ess() > 0.0)
+        });
+        let mut outcome = match tallied {
+            Some((rounds, mut tally)) => {
+                let counted = task.renormalises.then_some(share);
+                let doubt = judgement::doubt(&tally, rounds, counted, ledger)?;
+                let Estimate { value, error } = &mut tally.evidence;
+                *error = error.hypot(0.5 * rounds.schedule.noise.unwrap_or(0.0).powi(2));
+                if let Some(share) = counted {
+                    *value -= share.value.ln();
+                    *error = error.hypot(share.error / share.value);
+                }
+                tally.into_outcome(doubt)
+            }
+            None => best_fits(task, calls),
+        };
+        outcome.accepted_share = Some(share).filter(|_| self.census.len > 0);
+        outcome.remarks.extend(self.census.remark(ledger));
+        Ok(outcome)
     }
 
     fn progress(&self, task: &Task, calls: &Calls) -> (&'static str, f64) {
-        ("importance sampling", ess(task, calls))
+        match self.learning() {
+            None => ("searching for modes", 0.0),
+            Some((_, None)) => ("training the emulator", 0.0),
+            Some((_, Some(correction))) => ("sampling", correction.sums(task, calls).ess()),
+        }
     }
+}
+
+impl Learning {
+    fn advance(
+        &mut self,
+        census: &Census,
+        batch: Range<usize>,
+        ledger: Ledger<'_>,
+    ) -> Result<Option<Array2<f64>>> {
+        let Ledger { task, calls, .. } = ledger;
+        let Some(correction) = &mut self.correction else {
+            if let Some(points) = self.rounds.advance(census, batch, ledger)? {
+                return Ok(Some(points));
+            }
+            self.correction = Some(Correction::default());
+            return self.advance(census, 0..0, ledger);
+        };
+        correction.record(batch);
+
+        let tally = correction.tally(task, calls);
+        let schedule = &self.rounds.schedule;
+        let has_failed = judgement::wants_more_rounds(&tally) && self.retries < MAX_RETRIES;
+        // Rounds that the budget cut short go on when it is raised.
+        if (has_failed || !schedule.is_finished()) && Rounds::can_afford_one(ledger) {
+            // Draws that trained the emulator cannot judge it, so the correction starts afresh.
+            self.retries += usize::from(has_failed);
+            self.correction = None;
+            self.rounds.schedule.reopen();
+            return self.advance(census, 0..0, ledger);
+        }
+        let Some(land) = self.rounds.landscape(task) else { return Ok(None) };
+        correction.next_batch(&tally, land, schedule.was_hard(), self.retries, calls)
+    }
+}
+
+fn batch_len(task: &Task) -> usize {
+    let [least, per_dim, per_square] = BATCH_TERMS;
+    let usual = least + (per_dim + per_square * task.dim) * task.dim;
+    usual.min(MAX_BATCH).max(task.least_batch)
+}
+
+/// For the work between this batch and the next.
+fn stream_for(ledger: Ledger<'_>) -> Stream {
+    random::stream(ledger.task.seed, Purpose::Rounds, ledger.len())
+}
+
+/// At most `count` distinct indices below `len`.
+fn weighted_picks(
+    len: usize,
+    weight: impl Fn(usize) -> f64,
+    count: usize,
+    stream: &mut Stream,
+) -> Vec<usize> {
+    // This also replaces a NaN, and every index then has some chance.
+    let weight = |at: usize| weight(at).max(f64::MIN_POSITIVE.sqrt());
+    let picks = index::sample_weighted(stream, len, weight, count.min(len));
+    picks.map(|picks| picks.into_vec()).unwrap_or_default()
 }

@@ -1,0 +1,103 @@
+//! The first calls, which are draws from the prior. They find where ln L has anything to say, and
+//! measure the share of the prior that the model accepts.
+
+use ndarray::Array2;
+use serde::{Deserialize, Serialize};
+
+use super::ledger::Ledger;
+use super::{batch_len, stream_for};
+use crate::numerics::order::quantile;
+use crate::posterior::Estimate;
+use crate::retrieval::landscape::latin_hypercube;
+
+const FIRST_BATCHES: usize = 2;
+/// Each further batch adds this share of the calls so far.
+const GROWTH: f64 = 0.25;
+/// The census looks for this many calls above the lowest, and so many more for each dimension.
+const LEAST_TELLING: usize = 20;
+const TELLING_PER_DIM: usize = 4;
+/// It gives up on a likelihood that looks constant, and later on one that looks like a refusal.
+const MAX_CALLS_IF_LEVEL: usize = 5000;
+const MAX_CALLS_IF_REFUSED: usize = 100_000;
+const REFUSAL_LN_L: f64 = -1e9;
+/// Where the accepted share enters ln Z, this relative error is wanted of it.
+const WANTED_SHARE_ERROR: f64 = 0.025;
+const MAX_CALLS_FOR_SHARE: usize = 1_000_000;
+/// The emulator learns from this many batches of calls at the lowest level, and no more.
+const MAX_LOW_BATCHES: usize = 8;
+/// The first beta spreads the mass over this share of the prior.
+const FIRST_SHARE: f64 = 0.2;
+/// Climbs start from this share of the calls.
+const CLIMBING_SHARE: f64 = 0.3;
+
+/// Its calls are the first of the run.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Census {
+    pub len: usize,
+}
+
+impl Census {
+    /// Counts all calls so far as its own, and returns the next, if it wants more.
+    pub(super) fn advance(&mut self, ledger: Ledger<'_>) -> Option<Array2<f64>> {
+        self.len = ledger.len();
+        let task = ledger.task;
+        let patience = match self.lowest(ledger) {
+            REFUSAL_LN_L.. => MAX_CALLS_IF_LEVEL,
+            _ => MAX_CALLS_IF_REFUSED,
+        };
+        let is_blind = self.telling(ledger).len() < LEAST_TELLING + TELLING_PER_DIM * task.dim;
+        let share = self.accepted_share(ledger);
+        let is_vague = task.renormalises && share.error > WANTED_SHARE_ERROR * share.value;
+        let wants_more = (is_blind && self.len < patience)
+            || (is_vague && self.len < MAX_CALLS_FOR_SHARE.min(task.max_calls / 2));
+
+        let count = (FIRST_BATCHES * batch_len(task)).max((GROWTH * self.len as f64) as usize);
+        wants_more.then(|| latin_hypercube(count, task.dim, &mut stream_for(ledger)))
+    }
+
+    pub(super) fn accepted_share(&self, ledger: Ledger<'_>) -> Estimate {
+        Estimate::mean_of((0..self.len).map(|row| f64::from(ledger.ln_l(row).is_finite())))
+    }
+
+    /// What a user should know of the search.
+    pub(super) fn remark(&self, ledger: Ledger<'_>) -> Option<String> {
+        if self.len > 0 && self.telling(ledger).is_empty() {
+            Some(format!("ln L is the same at all {} draws from the prior", self.len))
+        } else {
+            (ledger.task.scouts == Some(0)).then(|| "no climbs looked for modes".into())
+        }
+    }
+
+    /// It is one if the calls do not differ.
+    pub(super) fn first_beta(&self, ledger: Ledger<'_>) -> f64 {
+        let ln_l = self.telling(ledger).into_iter().map(|row| ledger.ln_l(row));
+        let [best, good] = [1.0, 1.0 - FIRST_SHARE].map(|level| quantile(ln_l.clone(), level));
+        (0.5 * ledger.task.dim as f64 / (best - good)).min(1.0)
+    }
+
+    /// At least `count` calls to climb from, if there are so many, in a random order. The very best
+    /// would all lie in the widest basin.
+    pub(super) fn starts(&self, count: usize, ledger: Ledger<'_>) -> Vec<usize> {
+        let mut rows = self.telling(ledger);
+        rows.sort_by(|&first, &second| ledger.ln_l(second).total_cmp(&ledger.ln_l(first)));
+        rows.truncate(count.max((CLIMBING_SHARE * self.len as f64) as usize));
+        rows.sort_unstable();
+        rows
+    }
+
+    /// Its calls that are worth learning from.
+    pub(super) fn lessons(&self, ledger: Ledger<'_>) -> impl Iterator<Item = usize> {
+        let (lowest, few) = (self.lowest(ledger), MAX_LOW_BATCHES * batch_len(ledger.task));
+        (0..self.len).filter(move |&row| row < few || ledger.ln_l(row) > lowest)
+    }
+
+    /// Those above a plateau or a rejected region, which may fill nearly all of the prior.
+    fn telling(&self, ledger: Ledger<'_>) -> Vec<usize> {
+        let lowest = self.lowest(ledger);
+        (0..self.len).filter(|&row| ledger.ln_l(row) > lowest).collect()
+    }
+
+    fn lowest(&self, ledger: Ledger<'_>) -> f64 {
+        (0..self.len).map(|row| ledger.ln_l(row)).fold(f64::INFINITY, f64::min)
+    }
+}

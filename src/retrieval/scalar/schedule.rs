@@ -1,0 +1,92 @@
+//! How fast beta rises, and when the rounds end.
+
+use serde::{Deserialize, Serialize};
+
+/// The emulator's residuals are single-precision numbers, so it cannot start hotter.
+const LEAST_BETA: f64 = 1e-12;
+/// Below this beta, it rises as far as should bring the emulator's errors to this spread.
+const SLOW_BETA: f64 = 0.01;
+const BEARABLE_SPREAD: f64 = 1.5;
+const FAST_RISES: [f64; 2] = [2.0, 10.0];
+/// From there on, branches and modes that will share the posterior come out of a wider plain that
+/// fits worse. Each is a small part of that, so only many calls find them.
+const SLOW_RISE: f64 = 1.4;
+
+/// A round at beta = 1 is calm if its errors have less spread, fewer of its calls are upsets, and
+/// less of the emulated posterior is new.
+const GOOD_SPREAD: f64 = 0.4;
+const MAX_UPSET_SHARE: f64 = 0.01;
+const MAX_NEW_SHARE: f64 = 0.02;
+const CALM_ROUNDS: usize = 2;
+const HARD_ROUNDS: usize = 6;
+const MAX_COLD_ROUNDS: usize = 20;
+/// Noise in ln L raises ln Z by half its variance, which is too much from here on.
+pub(super) const MAX_NOISE: f64 = 0.3;
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Schedule {
+    pub beta: f64,
+    /// The standard deviation of ln L at one point, once it is measured.
+    pub noise: Option<f64>,
+    cold_rounds: usize,
+    calm_rounds: usize,
+}
+
+/// How a round went. Errors are in beta ln L.
+pub(super) struct Report {
+    pub spread: f64,
+    /// The share of the calls that were far from their predictions, where that matters.
+    pub upset_share: f64,
+    /// The share of the emulated posterior that was unknown a few rounds ago.
+    pub new_share: f64,
+    /// Whether the emulator lacked a mode that a climb had found.
+    pub lacks_a_summit: bool,
+    /// The beta at which the round's own calls would still be a fair sample.
+    pub safe_beta: f64,
+}
+
+impl Schedule {
+    pub(super) fn new(beta: f64) -> Self {
+        Self { beta: beta.max(LEAST_BETA), noise: None, cold_rounds: 0, calm_rounds: 0 }
+    }
+
+    pub(super) fn is_finished(&self) -> bool {
+        self.is_calm() || self.is_exhausted()
+    }
+
+    pub(super) fn is_calm(&self) -> bool {
+        self.calm_rounds >= CALM_ROUNDS
+    }
+
+    /// Whether more rounds would be wasted.
+    pub(super) fn is_exhausted(&self) -> bool {
+        self.cold_rounds >= MAX_COLD_ROUNDS || self.noise.is_some_and(|noise| noise > MAX_NOISE)
+    }
+
+    /// A posterior that was hard to learn is likely to have thin branches.
+    pub(super) fn was_hard(&self) -> bool {
+        self.cold_rounds >= HARD_ROUNDS
+    }
+
+    /// Asks for one more calm round, if there are any left.
+    pub(super) fn reopen(&mut self) {
+        self.calm_rounds = self.calm_rounds.min(CALM_ROUNDS - 1);
+    }
+
+    pub(super) fn follow(&mut self, report: &Report) {
+        if self.beta == 1.0 {
+            let is_calm = report.spread < GOOD_SPREAD.hypot(self.noise.unwrap_or(0.0))
+                && report.upset_share <= MAX_UPSET_SHARE
+                && report.new_share <= MAX_NEW_SHARE
+                && !report.lacks_a_summit;
+            self.calm_rounds = if is_calm { self.calm_rounds + 1 } else { 0 };
+            self.cold_rounds += 1;
+        } else if self.beta < SLOW_BETA {
+            let [least, most] = FAST_RISES;
+            let rise = (BEARABLE_SPREAD / report.spread).max(least).min(most);
+            self.beta = (self.beta * rise).max(report.safe_beta).min(SLOW_BETA);
+        } else {
+            self.beta = (self.beta * SLOW_RISE).min(1.0);
+        }
+    }
+}
