@@ -854,6 +854,15 @@ exoflow_status exoflow_posterior_weights(const exoflow_posterior *posterior,
                                          int64_t weights_len);
 
 /**
+ * Copies each draw's ln(L x prior density) to `values[draws]`. That is ln L itself on the unit
+ * cube, and behind a host's transform. EXOFLOW_UNAVAILABLE if no model weighed the draws, or
+ * release 0.1 saved them. Since 0.3.
+ */
+exoflow_status exoflow_posterior_ln_posteriors(const exoflow_posterior *posterior,
+                                               double *values,
+                                               int64_t values_len);
+
+/**
  * Fills `draws[n][columns]` with equally weighted draws in random order, for any n. Some repeat,
  * and more so as n passes the ESS. Since 0.1.
  */
@@ -989,6 +998,17 @@ exoflow_status exoflow_posterior_write_draws(const exoflow_posterior *posterior,
  */
 exoflow_status exoflow_posterior_write_getdist(const exoflow_posterior *posterior,
                                                const char *root);
+
+/**
+ * Writes what MultiNest's readers parse: `root` with ".txt", "post_equal_weights.dat", "stats.dat",
+ * "summary.txt" and, in the layout of modes, "post_separate.dat", which any other layout removes.
+ * None is replaced before all are written. Their ln L is that of exoflow_posterior_ln_posteriors,
+ * and a missing ln Z is NaN. `config` gives `[multinest]` and retrieval.periodic, and may be null.
+ * Since 0.3.
+ */
+exoflow_status exoflow_posterior_write_multinest(const exoflow_posterior *posterior,
+                                                 const char *root,
+                                                 const exoflow_config *config);
 
 /**
  * Writes each column's mean and quantiles, the diagnostics, and the version, seed and config, as

@@ -65,7 +65,8 @@ pub use inference::{
 pub use numerics::Threads;
 pub use numerics::mixing::Mixing;
 pub use posterior::{
-    Chains, Comparison, Estimate, Leakage, Marginal, Posterior, Provenance, Strength, Verdict,
+    Chains, Comparison, Estimate, Leakage, Marginal, MultinestLayout, MultinestOptions, Posterior,
+    Provenance, Strength, Verdict,
 };
 pub use problem::{
     Differentiable, Evaluation, Factor, Factors, Model, ModelQuantities, Observation, Prior,

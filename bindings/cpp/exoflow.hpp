@@ -843,6 +843,11 @@ public:
         return detail::get_matrix(draws(), 1, exoflow_posterior_weights, raw());
     }
 
+    /// Each draw's ln(L x prior density).
+    std::vector<double> ln_posteriors() const {
+        return detail::get_matrix(draws(), 1, exoflow_posterior_ln_posteriors, raw());
+    }
+
     std::vector<double> resample(std::int64_t points, std::int64_t seed) const {
         return detail::get_matrix(points, count(Group::columns), exoflow_posterior_resample, raw(),
                                   seed);
@@ -895,6 +900,11 @@ public:
     /// The files that GetDist reads, whose names start with `root`.
     void write_getdist(const std::string &root) const {
         detail::check(exoflow_posterior_write_getdist(raw(), root.c_str()));
+    }
+
+    /// The files that MultiNest's readers parse, as the config's [multinest] says.
+    void write_multinest(const std::string &root, const Config &config = Config()) const {
+        detail::check(exoflow_posterior_write_multinest(raw(), root.c_str(), config.raw()));
     }
 
     /// The means, quantiles, diagnostics, version, seed and config, as JSON.

@@ -191,6 +191,7 @@ module exoflow
     generic :: quantiles => posterior_quantiles, posterior_quantiles_32
     generic :: moments => posterior_moments, posterior_moments_32
     generic :: samples => posterior_samples, posterior_samples_32
+    generic :: ln_posteriors => posterior_ln_posteriors, posterior_ln_posteriors_32
     generic :: resample => posterior_resample, posterior_resample_32
     generic :: evidence => posterior_evidence, posterior_evidence_32
     generic :: elbo => posterior_elbo, posterior_elbo_32
@@ -202,6 +203,7 @@ module exoflow
     procedure :: write_csv => posterior_write_csv
     procedure :: write_draws => posterior_write_draws
     procedure :: write_getdist => posterior_write_getdist
+    procedure :: write_multinest => posterior_write_multinest
     procedure :: write_summary => posterior_write_summary
     procedure :: library_version => posterior_library_version
     procedure :: seed => posterior_seed
@@ -219,16 +221,17 @@ module exoflow
     generic :: autocorrelation => posterior_autocorrelation, posterior_autocorrelation_32
     generic :: leakage => posterior_leakage, posterior_leakage_32
     procedure, private :: posterior_quantiles, posterior_quantiles_32, posterior_moments, &
-        posterior_moments_32, posterior_samples, posterior_samples_32, posterior_resample, &
-        posterior_resample_32, posterior_evidence, posterior_evidence_32, posterior_elbo, &
-        posterior_elbo_32, posterior_ess, posterior_ess_32, posterior_bayes_factor, &
-        posterior_bayes_factor_32, posterior_comparison, posterior_comparison_32, &
-        posterior_assign, posterior_mode, posterior_mode_32, posterior_width_68, &
-        posterior_width_68_32, posterior_rank, posterior_rank_32, posterior_hellinger, &
-        posterior_hellinger_32, posterior_hellinger_to_draws, posterior_hellinger_to_draws_32, &
-        posterior_highest_density, posterior_highest_density_32, posterior_region_map, &
-        posterior_region_map_32, posterior_mixing, posterior_mixing_32, posterior_autocorrelation, &
-        posterior_autocorrelation_32, posterior_leakage, posterior_leakage_32
+        posterior_moments_32, posterior_samples, posterior_samples_32, posterior_ln_posteriors, &
+        posterior_ln_posteriors_32, posterior_resample, posterior_resample_32, posterior_evidence, &
+        posterior_evidence_32, posterior_elbo, posterior_elbo_32, posterior_ess, posterior_ess_32, &
+        posterior_bayes_factor, posterior_bayes_factor_32, posterior_comparison, &
+        posterior_comparison_32, posterior_assign, posterior_mode, posterior_mode_32, &
+        posterior_width_68, posterior_width_68_32, posterior_rank, posterior_rank_32, &
+        posterior_hellinger, posterior_hellinger_32, posterior_hellinger_to_draws, &
+        posterior_hellinger_to_draws_32, posterior_highest_density, posterior_highest_density_32, &
+        posterior_region_map, posterior_region_map_32, posterior_mixing, posterior_mixing_32, &
+        posterior_autocorrelation, posterior_autocorrelation_32, posterior_leakage, &
+        posterior_leakage_32
   end type exoflow_posterior
 
   !> A trained network.
@@ -1610,6 +1613,19 @@ contains
     if (status /= EXOFLOW_OK) weights = not_a_number
   end subroutine posterior_samples
 
+  !> Each draw's ln(L x prior density).
+  subroutine posterior_ln_posteriors(self, values, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real64), intent(out) :: values(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    integer(c_int32_t) :: status
+
+    status = exoflow_posterior_ln_posteriors(self%handle, values, size(values, kind=int64))
+    call finish(status, stat, errmsg)
+    if (status /= EXOFLOW_OK) values = not_a_number
+  end subroutine posterior_ln_posteriors
+
   !> Any number of equally weighted draws.
   subroutine posterior_resample(self, seed, draws, stat, errmsg)
     class(exoflow_posterior), intent(in) :: self
@@ -1826,6 +1842,23 @@ contains
 
     call finish(exoflow_posterior_write_getdist(self%handle, trim(root)//c_null_char), stat, errmsg)
   end subroutine posterior_write_getdist
+
+  !> The files that MultiNest's readers parse, as the config's [multinest] says.
+  subroutine posterior_write_multinest(self, root, config, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    character(*), intent(in) :: root
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: options
+    integer(c_int32_t) :: status
+
+    status = handle_of_config(config, options)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_posterior_write_multinest(self%handle, trim(root)//c_null_char, options)
+    end if
+    call finish(status, stat, errmsg)
+  end subroutine posterior_write_multinest
 
   !> The means, quantiles, diagnostics, version, seed and config, as JSON.
   subroutine posterior_write_summary(self, path, stat, errmsg)
@@ -3693,6 +3726,18 @@ contains
     samples = narrowed(samples_64)
     weights = narrowed(weights_64)
   end subroutine posterior_samples_32
+
+  subroutine posterior_ln_posteriors_32(self, values, stat, errmsg)
+    class(exoflow_posterior), intent(in) :: self
+    real(real32), intent(out) :: values(:)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: values_64(:)
+
+    allocate(values_64(size(values, 1, int64)))
+    call posterior_ln_posteriors(self, values_64, stat, errmsg)
+    values = narrowed(values_64)
+  end subroutine posterior_ln_posteriors_32
 
   subroutine posterior_resample_32(self, seed, draws, stat, errmsg)
     class(exoflow_posterior), intent(in) :: self

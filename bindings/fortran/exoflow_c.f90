@@ -604,6 +604,14 @@ module exoflow_c
       integer(c_int32_t) :: exoflow_posterior_weights
     end function exoflow_posterior_weights
 
+    function exoflow_posterior_ln_posteriors(posterior, values, values_len) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      real(c_double), intent(inout) :: values(*)
+      integer(c_int64_t), value :: values_len
+      integer(c_int32_t) :: exoflow_posterior_ln_posteriors
+    end function exoflow_posterior_ln_posteriors
+
     function exoflow_posterior_resample(posterior, seed, draws, draws_len) bind(c)
       import
       type(c_ptr), value :: posterior
@@ -739,6 +747,14 @@ module exoflow_c
       character(kind=c_char), intent(in) :: root(*)
       integer(c_int32_t) :: exoflow_posterior_write_getdist
     end function exoflow_posterior_write_getdist
+
+    function exoflow_posterior_write_multinest(posterior, root, config) bind(c)
+      import
+      type(c_ptr), value :: posterior
+      character(kind=c_char), intent(in) :: root(*)
+      type(c_ptr), value :: config
+      integer(c_int32_t) :: exoflow_posterior_write_multinest
+    end function exoflow_posterior_write_multinest
 
     function exoflow_posterior_write_summary(posterior, path) bind(c)
       import

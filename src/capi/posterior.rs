@@ -210,6 +210,23 @@ pub unsafe extern "C" fn exoflow_posterior_weights(
     })
 }
 
+/// Copies each draw's ln(L x prior density) to `values[draws]`. That is ln L itself on the unit
+/// cube, and behind a host's transform. EXOFLOW_UNAVAILABLE if no model weighed the draws, or
+/// release 0.1 saved them. Since 0.3.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn exoflow_posterior_ln_posteriors(
+    posterior: Option<&PosteriorHandle>,
+    values: *mut f64,
+    values_len: i64,
+) -> Status {
+    boundary(|| {
+        let known = posterior_of(posterior)?.known_ln_posteriors()?;
+        let values = unsafe { Output::new("values", values, values_len)? };
+        values.holding(known.len(), 1)?.fill(known);
+        Ok(())
+    })
+}
+
 /// Fills `draws[n][columns]` with equally weighted draws in random order, for any n. Some repeat,
 /// and more so as n passes the ESS. Since 0.1.
 #[unsafe(no_mangle)]

@@ -6,6 +6,7 @@ use libc::c_char;
 
 use super::arguments::{Text, as_count, as_path, give, give_text};
 use super::boundary::{Status, boundary};
+use super::config::{ConfigHandle, or_default};
 use super::posterior::{PosteriorHandle, posterior_of};
 use crate::Error;
 
@@ -44,6 +45,24 @@ pub extern "C" fn exoflow_posterior_write_getdist(
     root: Text<'_>,
 ) -> Status {
     boundary(|| posterior_of(posterior)?.write_getdist(as_path("root", root)?))
+}
+
+/// Writes what MultiNest's readers parse: `root` with ".txt", "post_equal_weights.dat", "stats.dat",
+/// "summary.txt" and, in the layout of modes, "post_separate.dat", which any other layout removes.
+/// None is replaced before all are written. Their ln L is that of exoflow_posterior_ln_posteriors,
+/// and a missing ln Z is NaN. `config` gives `[multinest]` and retrieval.periodic, and may be null.
+/// Since 0.3.
+#[unsafe(no_mangle)]
+pub extern "C" fn exoflow_posterior_write_multinest(
+    posterior: Option<&PosteriorHandle>,
+    root: Text<'_>,
+    config: Option<&ConfigHandle>,
+) -> Status {
+    boundary(|| {
+        let (posterior, config) = (posterior_of(posterior)?, or_default(config));
+        let periodic = &config.retrieval().periodic;
+        posterior.write_multinest(as_path("root", root)?, config.multinest(), periodic)
+    })
 }
 
 /// Writes each column's mean and quantiles, the diagnostics, and the version, seed and config, as

@@ -23,6 +23,7 @@ use crate::formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
 use crate::inference::{MetropolisOptions, RetrievalOptions, VariationalOptions};
 use crate::interior::{Interior, InteriorSettings};
 use crate::numerics::Threads;
+use crate::posterior::MultinestOptions;
 use crate::problem::{Model, Observation, Quantity};
 
 const MAX_BYTES: usize = 1 << 20;
@@ -54,6 +55,7 @@ struct Schema {
     training: TrainingOptions,
     calibration: CalibrationOptions,
     import: ImportOptions,
+    multinest: MultinestOptions,
 }
 
 /// The rest of `[model]` is read once its kind is known. A tagged enum would do both at once, but
@@ -147,6 +149,11 @@ impl Config {
     /// The `[import]` table.
     pub fn import(&self) -> &ImportOptions {
         &self.schema.import
+    }
+
+    /// The `[multinest]` table.
+    pub fn multinest(&self) -> &MultinestOptions {
+        &self.schema.multinest
     }
 
     /// A trainer with the `[network]` and `[training]` tables.
@@ -305,6 +312,7 @@ fn homes_of(key: &str) -> Vec<&'static str> {
         ("[import]", knows::<ImportOptions>(key)),
         ("[retrieval.variational]", knows::<VariationalOptions>(key)),
         ("[calibration]", knows::<CalibrationOptions>(key)),
+        ("[multinest]", knows::<MultinestOptions>(key)),
     ];
     homes.into_iter().filter_map(|(home, is_known)| is_known.then_some(home)).collect()
 }

@@ -7,6 +7,7 @@ mod export;
 mod file;
 mod leakage;
 mod marginal;
+mod modes;
 mod provenance;
 mod report;
 mod verdict;
@@ -23,6 +24,7 @@ use crate::problem::{Quantity, list_names};
 
 pub use chains::Chains;
 pub use comparison::{Comparison, Strength};
+pub use export::{MultinestLayout, MultinestOptions};
 pub use leakage::Leakage;
 pub use marginal::Marginal;
 pub use provenance::Provenance;
@@ -187,11 +189,7 @@ impl Posterior {
 
     /// A column's weighted mean and standard deviation.
     pub fn moments(&self, column: usize) -> Result<(f64, f64)> {
-        let values = self.values(column)?;
-        let weighted = || values.iter().zip(&self.weights);
-        let mean: f64 = weighted().map(|(value, weight)| weight * value).sum();
-        let variance: f64 = weighted().map(|(value, weight)| weight * (value - mean).powi(2)).sum();
-        Ok((mean, variance.sqrt()))
+        Ok(weights::moments(self.values(column)?.iter().copied().zip(self.weights.iter().copied())))
     }
 
     /// `count` equally weighted draws in random order, by systematic resampling.
@@ -217,6 +215,19 @@ impl Posterior {
         let mut targets = memory::collected(0..count, "draws")?;
         targets.shuffle(stream);
         Ok(targets.into_iter().zip(systematic_picks(&self.weights, count, stream.random())))
+    }
+
+    /// The rows that [`Self::resample`] gives.
+    fn resampled_rows(&self, count: usize, seed: u64) -> Result<Vec<usize>> {
+        let mut rows = memory::filled(count, 0, "draws")?;
+        self.resampling(count, seed)?.for_each(|(target, source)| rows[target] = source);
+        Ok(rows)
+    }
+
+    /// [`Self::ln_posteriors`], or why there are none.
+    pub(crate) fn known_ln_posteriors(&self) -> Result<&[f64]> {
+        let cause = "no model weighed these draws, or release 0.1 saved them; run it again";
+        self.ln_posteriors().ok_or_else(|| self.missing("each draw's ln L", cause))
     }
 
     fn missing(&self, what: &str, cause_in_a_retrieval: &str) -> Error {

@@ -141,6 +141,18 @@ pub(crate) fn tempered(
     WeightSums::of(ln_weights.clone()).normalise(ln_weights)
 }
 
+/// The mean and standard deviation of values with their weights, which add up to one.
+pub(super) fn moments(pairs: impl Iterator<Item = (f64, f64)> + Clone) -> (f64, f64) {
+    let present = pairs.filter(|&(_, weight)| weight > 0.0);
+    // A power of two keeps the squares in range, and changes no digit.
+    let largest = present.clone().map(|(value, _)| value.abs()).fold(0.0, f64::max);
+    let (_, exponent) = libm::frexp(largest.min(f64::MAX));
+    let scaled = present.map(|(value, weight)| (libm::scalbn(value, -exponent), weight));
+    let mean: f64 = scaled.clone().map(|(value, weight)| weight * value).sum();
+    let variance: f64 = scaled.map(|(value, weight)| weight * (value - mean).powi(2)).sum();
+    (libm::scalbn(mean, exponent), libm::scalbn(variance.sqrt(), exponent))
+}
+
 /// `count` rising indices, each as often as its weight says. The weights add up to one, and
 /// `offset` is a uniform deviate.
 pub(crate) fn systematic_picks(
@@ -161,6 +173,15 @@ pub(crate) fn systematic_picks(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn moments_survive_any_exponent_and_what_has_no_weight() {
+        for scale in [1e-310, 1.0, 1e300] {
+            let pairs = [(scale, 0.5), (5.0 * scale, 0.5), (f64::NAN, 0.0)];
+            let (mean, sd) = moments(pairs.into_iter());
+            assert!((mean / scale - 3.0).abs() < 1e-9 && (sd / scale - 2.0).abs() < 1e-9);
+        }
+    }
 
     #[test]
     fn sums_survive_tiny_and_zero_weights() {

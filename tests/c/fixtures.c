@@ -401,6 +401,21 @@ static void show_file(const char *path) {
     remove(path);
 }
 
+static void multinest_fixtures(const exoflow_posterior *posterior) {
+    int64_t draws, columns;
+    exoflow_config *config;
+    OK(exoflow_config_new("multinest.layout = 'modes'", &config));
+    OK(exoflow_posterior_write_multinest(posterior, "nest-", config));
+    show_file("nest-stats.dat");
+    OK(exoflow_posterior_shape(posterior, &draws, &columns));
+    double *values = malloc((size_t)draws * sizeof(double));
+    OK(exoflow_posterior_ln_posteriors(posterior, values, draws));
+    show("ln posteriors", values, 2);
+    show_failure(exoflow_posterior_write_multinest(posterior, "missing/", NULL));
+    free(values);
+    exoflow_config_free(config);
+}
+
 static void export_fixtures(void) {
     int64_t seed;
     exoflow_posterior *posterior, *old;
@@ -413,6 +428,7 @@ static void export_fixtures(void) {
     show_file("draws.csv");
     show_file("line.1.txt");
     show_file("line.json");
+    multinest_fixtures(posterior);
     OK(exoflow_posterior_seed(posterior, &seed));
     printf("seed %d\n", (int)seed);
     TEXT("made by", exoflow_posterior_library_version(posterior, WHOLE(text), NULL));

@@ -321,6 +321,11 @@ void export_fixtures() {
     for (const char *path : {"line.csv", "draws.csv", "line.1.txt", "line.json"}) {
         show_file(path);
     }
+    posterior.write_multinest("nest-", Config("multinest.layout = 'modes'"));
+    show_file("nest-stats.dat");
+    const auto ln_posteriors = posterior.ln_posteriors();
+    show("ln posteriors", Vector{ln_posteriors[0], ln_posteriors[1]});
+    show_failure([&] { posterior.write_multinest("missing/"); });
     show("seed", std::to_string(posterior.seed()));
     show("made by", posterior.library_version());
     show("config", posterior.config());

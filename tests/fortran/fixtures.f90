@@ -483,6 +483,7 @@ contains
     call show_file('draws.csv')
     call show_file('line.1.txt')
     call show_file('line.json')
+    call multinest_fixtures(posterior)
     call posterior%seed(seed)
     print '(a, i0)', 'seed ', seed
     call posterior%library_version(text)
@@ -504,6 +505,24 @@ contains
     call old%free()
     call posterior%free()
   end subroutine export_fixtures
+
+  subroutine multinest_fixtures(posterior)
+    type(exoflow_posterior), intent(in) :: posterior
+    type(exoflow_config) :: layout
+    real(real64), allocatable :: ln_posteriors(:)
+    integer :: count, columns
+
+    call layout%create("multinest.layout = 'modes'")
+    call posterior%write_multinest('nest-  ', layout)
+    call show_file('nest-stats.dat')
+    call posterior%shape(count, columns)
+    allocate (ln_posteriors(count))
+    call posterior%ln_posteriors(ln_posteriors)
+    call show('ln posteriors', ln_posteriors(:2))
+    call posterior%write_multinest('missing/', stat=stat, errmsg=why)
+    call show_failure()
+    call layout%free()
+  end subroutine multinest_fixtures
 
   subroutine callback_fixtures()
     type(exoflow_retrieval) :: retrieval

@@ -18,7 +18,8 @@ export bayes_factor, comparison, ln_likelihood_gradient, with_inflation
 export ask!, check_derivatives, extend!, interruptions, recall!, run!, skip!, tell!
 export Calibration, calibrate, calibration_error
 export autocorrelation, hellinger, highest_density, leakage, mixing, region_map, width_68
-export provenance, write_csv, write_draws, write_getdist, write_summary
+export ln_posteriors, provenance, write_csv, write_draws, write_getdist, write_multinest
+export write_summary
 
 include("library.jl")
 

@@ -28,6 +28,15 @@ function write_getdist(result::Posterior, root::AbstractString)
 end
 
 """
+    write_multinest(result, root; config = nothing)
+
+Write the files that MultiNest's readers parse, as the config's `[multinest]` table says.
+"""
+function write_multinest(result::Posterior, root::AbstractString; config::OptionalConfig = nothing)
+    return check(C.exoflow_posterior_write_multinest(result, root, optional(config)))
+end
+
+"""
     write_summary(result, path)
 
 Write the means, quantiles, diagnostics and [`provenance`](@ref) as JSON.

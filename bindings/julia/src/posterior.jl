@@ -90,6 +90,15 @@ function samples(result::Posterior)
 end
 
 """
+    ln_posteriors(result)
+
+Each draw's ln(L × prior density).
+"""
+function ln_posteriors(result::Posterior)
+    return output_array((size(result, 2),), C.exoflow_posterior_ln_posteriors, result)
+end
+
+"""
     resample(result, count; seed)
 
 Equally weighted draws, one in each column.

@@ -567,6 +567,14 @@ function exoflow_posterior_weights(posterior, weights, weights_len)
     )::Int32
 end
 
+function exoflow_posterior_ln_posteriors(posterior, values, values_len)
+    @ccall library.exoflow_posterior_ln_posteriors(
+        posterior::Ptr{exoflow_posterior},
+        values::Ptr{Float64},
+        values_len::Int64,
+    )::Int32
+end
+
 function exoflow_posterior_resample(posterior, seed, draws, draws_len)
     @ccall library.exoflow_posterior_resample(
         posterior::Ptr{exoflow_posterior},
@@ -699,6 +707,14 @@ function exoflow_posterior_write_getdist(posterior, root)
     @ccall library.exoflow_posterior_write_getdist(
         posterior::Ptr{exoflow_posterior},
         root::Cstring,
+    )::Int32
+end
+
+function exoflow_posterior_write_multinest(posterior, root, config)
+    @ccall library.exoflow_posterior_write_multinest(
+        posterior::Ptr{exoflow_posterior},
+        root::Cstring,
+        config::Ptr{exoflow_config},
     )::Int32
 end
 

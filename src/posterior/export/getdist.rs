@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{distinct, write_row};
+use super::{distinct, suffixed, write_row};
 use crate::error::{Error, Result, ensure};
 use crate::formats::file::Draft;
 use crate::posterior::Posterior;
@@ -26,11 +26,8 @@ struct Column {
 impl Posterior {
     /// The files of [`Self::write_getdist`]: the chain, the names, the ranges and the properties.
     pub fn getdist_files(root: impl AsRef<Path>) -> [PathBuf; 4] {
-        [CHAIN_SUFFIX, ".paramnames", ".ranges", ".properties.ini"].map(|suffix| {
-            let mut path = root.as_ref().as_os_str().to_owned();
-            path.push(suffix);
-            path.into()
-        })
+        [CHAIN_SUFFIX, ".paramnames", ".ranges", ".properties.ini"]
+            .map(|suffix| suffixed(root.as_ref(), suffix))
     }
 
     /// Writes the files that `getdist.loadMCSamples(root)` reads. None is replaced before all are

@@ -1,11 +1,22 @@
 //! A posterior as files that other tools read. `docs/posteriors.md` is their specification.
 
 mod getdist;
+mod multinest;
 mod summary;
 mod tables;
 
 use std::collections::HashSet;
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+pub use multinest::{MultinestLayout, MultinestOptions};
+
+/// The name of one of a root's files. The root may end in the middle of a name, or in a `/`.
+fn suffixed(root: &Path, suffix: &str) -> PathBuf {
+    let mut path = root.as_os_str().to_owned();
+    path.push(suffix);
+    path.into()
+}
 
 /// One line of numbers, each with the fewest digits that give back its bits.
 fn write_row(

@@ -8,7 +8,6 @@ use super::{distinct, write_row};
 use crate::error::{Result, ensure};
 use crate::formats::file::Draft;
 use crate::formats::table::spreadsheet_text;
-use crate::numerics::memory;
 use crate::posterior::Posterior;
 
 const WEIGHT_COLUMN: &str = "weight";
@@ -35,8 +34,7 @@ impl Posterior {
             Argument,
             "count is {count}; it must be from 1 to {MAX_DRAWS} draws"
         );
-        let mut rows = memory::filled(count, 0, "draws")?;
-        self.resampling(count, seed)?.for_each(|(target, source)| rows[target] = source);
+        let rows = self.resampled_rows(count, seed)?;
         let draft = Draft::new(path.as_ref(), |out| {
             write_header(out, self.names())?;
             let mut draws = rows.iter().map(|&row| self.samples.row(row));
