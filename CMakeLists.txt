@@ -28,6 +28,8 @@ set(EXOFLOW_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where car
 # A project that fetches exoflow to link it has no use for the program.
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(EXOFLOW_PROGRAM "Build and install the exoflow program" ${is_top_level})
+option(EXOFLOW_MULTINEST "Build and install the drop-in libmultinest" ${is_top_level})
+option(EXOFLOW_MULTINEST_MPI "Build libmultinest_mpi too, with the MPI that CMake finds" OFF)
 
 # --- The libraries --------------------------------------------------------------------------------
 
@@ -85,6 +87,10 @@ add_library(exoflow::static ALIAS exoflow_static)
 
 include(cmake/exoflow-fortran.cmake)
 exoflow_add_fortran_targets("${PROJECT_SOURCE_DIR}/bindings/fortran")
+
+if(EXOFLOW_MULTINEST OR EXOFLOW_MULTINEST_MPI)
+  include(cmake/multinest.cmake)
+endif()
 
 # --- The program. It holds its own copy of the library, which cargo does not compile again. -------
 

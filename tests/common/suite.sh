@@ -33,6 +33,21 @@ needs() {
     done
 }
 
+# needs_python MODULE... sets $python to an interpreter that has them.
+needs_python() {
+    python=${PYTHON:-python3}
+    "$python" -c "import importlib.util as it, sys; sys.exit(not all(map(it.find_spec, sys.argv[1:])))" \
+        "$@" || skip "$python lacks one of $*; set PYTHON"
+    python=$(realpath --no-symlinks "$(command -v "$python")")
+    export XDG_CACHE_HOME=$WORK PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1
+}
+
+# Open MPI would otherwise refuse more ranks than cores, and a container's root.
+allow_any_ranks() {
+    export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+}
+
 # blocks LANGUAGE PAGE prints the page's code in that language.
 blocks() {
     awk -v fence="\`\`\`$1" '/^```/ { inside = ($0 == fence); next } inside' "$2"
@@ -99,10 +114,10 @@ matches_c_fixtures() (
     diff expected.txt found.txt || fail "$* differs from C"
 )
 
-# Installs into a prefix, with cargo's work shared with the checkout.
+# install_into PREFIX [OPTION...] installs with cargo's work shared with the checkout.
 install_into() {
     cmake -S "$ROOT" -B "$WORK/build" -DEXOFLOW_CARGO_TARGET_DIR="$ROOT/target" \
-        -DCMAKE_INSTALL_LIBDIR=lib >/dev/null
+        -DCMAKE_INSTALL_LIBDIR=lib "${@:2}" >/dev/null
     cmake --build "$WORK/build" >/dev/null
     cmake --install "$WORK/build" --prefix "$1" >/dev/null
 }

@@ -1,9 +1,7 @@
 # The MPI driver gives the same bits on 1, 2 and 4 ranks, from C and from Fortran.
 needs mpicc mpif90 mpiexec
 readonly HANG_SECONDS=300
-# Open MPI would otherwise refuse more ranks than cores, and a container's root.
-export OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+allow_any_ranks
 
 cd "$WORK"
 driver=$ROOT/bindings/mpi

@@ -1,0 +1,82 @@
+# Hosts of MultiNest's three faces, relinked, and unmodified PyMultiNest.
+source tests/common/multinest.sh
+needs gfortran "$CXX" mpicc mpiexec nm
+needs_python anesthetic getdist pymultinest
+install_multinest -DEXOFLOW_MULTINEST_MPI=ON
+readonly HANG_SECONDS=300
+hosts=$ROOT/tests/multinest
+link=(-I"$MULTINEST" -L"$MULTINEST" -Wl,-rpath,"$MULTINEST")
+cd "$WORK"
+
+for library in "$MULTINEST"/libmultinest{,_mpi}.so; do
+    [[ $(nm -D --defined-only -j "$library" | xargs) == "exoflow_multinest_run run" ]] ||
+        fail "$library has other symbols"
+done
+
+echo "Fortran and C++"
+gfortran -std=f2018 -Wall -Wextra -Werror -c "$MULTINEST/nested.f90"
+for source in fixed_form.f modern.f90; do
+    gfortran -O1 -fcheck=all -ffpe-trap=invalid,zero,overflow -ffpe-summary=none "$hosts/$source" \
+        nested.o "${link[@]}" -lmultinest -o "${source%.*}"
+    run_silently "./${source%.*}"
+done
+[[ ! -e unused ]] || fail "outfile = .false. made a folder"
+"$CXX" -std=c++11 "${WARNINGS[@]}" "$hosts/object.cpp" "${link[@]}" -lmultinest -o object_host
+./object_host 2>output || { cat output; fail "the C++ host did not succeed"; }
+
+echo "C, interrupted"
+for library in multinest multinest_mpi; do
+    "$CC" -std=c99 -O1 "${WARNINGS[@]}" "$hosts/mortal.c" "${link[@]}" -l$library -lm -o $library.exe
+done
+
+# matches_whole ROOT: its results are those of the run that nothing interrupted.
+matches_whole() {
+    for name in .txt stats.dat summary.txt post_equal_weights.dat post_separate.dat verdict.txt; do
+        cmp "whole/$name" "$1$name" || fail "$1$name differs from that of an unbroken run"
+    done
+}
+
+# says WORDS ROOT: the last run gave them on standard error, and in its verdict's file.
+says() {
+    grep -q "$1" errors && grep -q "$1" "$2verdict.txt" || { cat errors; fail "no word of $1"; }
+}
+
+# A seed from the clock is on record, and a resumed run takes it up.
+! ./multinest.exe killed/ -1 700 >output || fail "the host did not die"
+grep -q '^unfinished' killed/verdict.txt || fail "a killed run has another verdict"
+seed=$(<killed/seed.txt)
+cp -r killed cursed
+cp -r killed truncated
+mv output fatal
+! ./multinest.exe cursed/ -1 >output || fail "the host did not die again"
+./multinest.exe cursed/ -1 >output 2>errors || fail "a fatal point was not skipped"
+grep -q '2 processes ended in call 700' errors || fail "a fatal point was skipped in silence"
+rm fatal
+
+./multinest.exe whole/ "$seed" >whole.txt
+./multinest.exe killed/ -1 >output
+matches_whole killed/
+
+(trap '' XFSZ && ulimit -f 40 && ./multinest.exe full/ "$seed" >output 2>errors)
+says EXOFLOW_IO_ERROR full/
+./multinest.exe full/ "$seed" >output
+matches_whole full/
+
+truncate --size=40 truncated/resume.dat
+./multinest.exe truncated/ -1 >output 2>errors
+says EXOFLOW_INVALID_FILE truncated/
+
+echo "MPI"
+allow_any_ranks
+for ranks in 1 4; do
+    timeout "$HANG_SECONDS" mpiexec -n "$ranks" ./multinest_mpi.exe "on_$ranks/" "$seed" >output ||
+        fail "the host did not succeed on $ranks ranks"
+    diff whole.txt output || fail "$ranks ranks gave another dump, or more than one"
+    matches_whole "on_$ranks/"
+done
+timeout "$HANG_SECONDS" mpiexec -n 3 ./multinest_mpi.exe truncated/ -1 >output 2>errors ||
+    fail "a refusal did not reach every rank"
+says EXOFLOW_INVALID_FILE truncated/
+
+echo "PyMultiNest"
+LD_LIBRARY_PATH=$MULTINEST "$python" -m unittest discover --buffer -s "$hosts"
