@@ -91,7 +91,12 @@ pub(crate) use ensure;
 
 /// To three significant digits, for a message.
 pub(crate) fn rounded(value: f64) -> f64 {
-    format!("{value:.2e}").parse().unwrap_or(value)
+    to_digits(value, 3)
+}
+
+/// To so many significant digits, which are at least one.
+pub(crate) fn to_digits(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }
 
 /// Refuses NaN and infinity, naming the first such element.

@@ -2,6 +2,8 @@
 
 use super::absorbers::Files;
 use super::constants::UM_PER_CM;
+use crate::error::to_digits;
+use crate::numerics::order::range_of;
 
 /// Tables are often stored in single precision.
 const ROUNDING: f64 = 1e-6;
@@ -65,9 +67,10 @@ impl Axis {
     }
 
     fn span(&self, range: [f64; 2]) -> String {
+        const DIGITS: usize = 4;
         const PLAIN: std::ops::Range<f64> = 1e-2..1e5;
         let [low, high] = range.map(|value| {
-            let value: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+            let value = to_digits(value, DIGITS);
             if PLAIN.contains(&value) || value == 0.0 {
                 format!("{value}")
             } else {
@@ -76,12 +79,6 @@ impl Axis {
         });
         format!("{low} to {high} {}", self.unit)
     }
-}
-
-/// The least and the greatest.
-pub(super) fn range_of(values: &[f64]) -> [f64; 2] {
-    let widen = |[low, high]: [f64; 2], &value: &f64| [low.min(value), high.max(value)];
-    values.iter().fold([f64::INFINITY, f64::NEG_INFINITY], widen)
 }
 
 pub(super) fn range_um(wavenumbers_per_cm: &[f64]) -> [f64; 2] {

@@ -6,9 +6,9 @@
 use super::Atmosphere;
 use super::basis::Basis;
 use super::constants::PPM;
-use super::coverage::range_of;
 use super::lookup::Lookup;
 use crate::formats::spectrum::{Point, Spectrum};
+use crate::numerics::order::range_of;
 
 /// The root of the difference's chi-square. In a linear model, a smaller one moves no parameter by
 /// more standard deviations than this.

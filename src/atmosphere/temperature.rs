@@ -1,12 +1,12 @@
 //! Temperature profiles: isothermal, N-point, or that of Guillot with two visible channels.
 
-use super::coverage::range_of;
 use super::levels::Levels;
 use super::parameters::Domain::{Fraction, NonNegative, Positive};
 use super::parameters::{Parameters, Slot, Values};
 use super::planet::Planet;
 use crate::error::{Result, ensure};
 use crate::numerics::exponential_integral::e2;
+use crate::numerics::order::range_of;
 use crate::numerics::real::{Real, neighbours};
 use crate::problem::Rejection;
 

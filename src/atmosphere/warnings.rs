@@ -2,9 +2,10 @@
 
 use super::binning::Binning;
 use super::column::Structure;
-use super::coverage::{Coverage, range_of, range_um};
+use super::coverage::{Coverage, range_um};
 use super::parameters::Parameters;
 use crate::error::rounded;
+use crate::numerics::order::range_of;
 
 /// One for each axis along which the prior passes a table.
 pub(super) fn of_tables(

@@ -8,7 +8,7 @@ use super::recalculation::Recalculator;
 use super::{Calibration, CalibrationOptions, Latent, Recalculation};
 use crate::error::{Error, Result, ensure};
 use crate::flow::Flow;
-use crate::numerics::order::quantile;
+use crate::numerics::order::{quantile, range_of};
 use crate::numerics::random::{self, Purpose, Stream};
 use crate::numerics::{Threads, memory, normal};
 use crate::posterior::Marginal;
@@ -59,10 +59,11 @@ impl Flow {
         let rmse: Array1<f64> =
             (0..dim).map(|at| rmse(modes.column(at), theta.column(at))).collect();
         let ranges = description.parameter_ranges.iter().zip(theta.columns());
-        let spans = ranges.map(|([least, most], truths)| match most - least {
-            span if span.is_finite() => span,
+        let spans = ranges.map(|(&[least, most], truths)| {
             // An imported flow may not know its training range.
-            _ => truths.fold(f64::MIN, |a, &b| a.max(b)) - truths.fold(f64::MAX, |a, &b| a.min(b)),
+            let [least, most] =
+                if (most - least).is_finite() { [least, most] } else { range_of(truths) };
+            most - least
         });
         let recalculation =
             model.map(|_| Recalculation::of(&description.observables, errors, rejected.into()));

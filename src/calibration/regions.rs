@@ -115,7 +115,6 @@ fn densities_to_levels(mut densities: ArrayViewMut2<'_, f64>, masses: &Array2<f6
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::posterior::Verdict;
     use crate::problem::Quantity;
 
     /// A Fibonacci lattice over a square, weighted by a density.
@@ -126,24 +125,8 @@ mod tests {
             least + (most - least) * (row * STRIDES[column] % POINTS) as f64 / (POINTS - 1) as f64
         });
         let weights = samples.map_axis(Axis(1), |point| density(point[0], point[1]));
-        Posterior {
-            columns: Quantity::list(&[("x", ""), ("y", "")]),
-            dim: 2,
-            samples,
-            weights: (&weights / weights.sum()).to_vec(),
-            ess: 1e4,
-            evidence: None,
-            elbo: None,
-            model_calls: 0,
-            verdict: Verdict::Unverified,
-            remarks: Vec::new(),
-            data_identity: None,
-            chains: None,
-            leakage: None,
-            bounds: vec![[least, most]; 2],
-            ln_posteriors: None,
-            provenance: None,
-        }
+        let columns = Quantity::list(&[("x", ""), ("y", "")]);
+        Posterior::from_draws(columns, samples, weights.to_vec(), 1e4).unwrap()
     }
 
     fn bell(z: f64) -> f64 {

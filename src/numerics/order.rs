@@ -16,6 +16,12 @@ pub(crate) fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     Some(quantile(values, 0.5)).filter(|median| !median.is_nan())
 }
 
+/// The least and the greatest.
+pub(crate) fn range_of<'a>(values: impl IntoIterator<Item = &'a f64>) -> [f64; 2] {
+    let widen = |[low, high]: [f64; 2], &value: &f64| [low.min(value), high.max(value)];
+    values.into_iter().fold([f64::INFINITY, f64::NEG_INFINITY], widen)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

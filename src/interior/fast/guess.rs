@@ -7,7 +7,7 @@ use rand::Rng;
 use crate::interior::constants::EARTH_MASS_KG;
 use crate::interior::planet::{MAX_X_S, PARAMETER_COUNT, Planet, X_SIO2};
 use crate::interior::shooting::{Guess, Miss, Shot};
-use crate::numerics::polynomial;
+use crate::numerics::least_squares;
 use crate::numerics::random::{self, Purpose, Stream};
 
 const PLANETS: usize = 500;
@@ -67,7 +67,7 @@ impl GuessFit {
         }
         let design = DMatrix::from_fn(rows.len(), TERMS, |row, term| rows[row].0[term]);
         let targets = DMatrix::from_fn(rows.len(), 2, |row, target| rows[row].1[target]);
-        let fitted = polynomial::least_squares(design, targets)?;
+        let fitted = least_squares::solve(design, targets)?;
         Some(Self(std::array::from_fn(|term| [fitted[(term, 0)], fitted[(term, 1)]])))
     }
 

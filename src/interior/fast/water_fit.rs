@@ -9,7 +9,7 @@ use super::descent::{Material, Point};
 use crate::interior::adiabat::Adiabat;
 use crate::interior::constants::GPA;
 use crate::interior::phase::Matter;
-use crate::numerics::polynomial;
+use crate::numerics::{least_squares, polynomial};
 
 const COEFFICIENTS: usize = 5;
 const CELLS: usize = 32;
@@ -96,7 +96,7 @@ impl Segment {
         let gains_j_kg = DMatrix::from_fn(CELLS, 1, |cell, _| {
             edges[cell + 1].enthalpy_j_kg - edges[cell].enthalpy_j_kg
         });
-        let coefficients = polynomial::least_squares(design.clone(), gains_j_kg.clone())?;
+        let coefficients = least_squares::solve(design.clone(), gains_j_kg.clone())?;
 
         let allowed_j_kg = TOLERANCE * edges[CELLS].enthalpy_j_kg.max(LEAST_POTENTIAL_J_KG);
         let mut error_j_kg = 0.0;
