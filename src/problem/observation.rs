@@ -8,7 +8,7 @@ use rand::Rng;
 
 use super::identity::Identity;
 use super::inflation::Inflation;
-use super::{Likelihood, correlation};
+use super::{Likelihood, Measurement, correlation};
 use crate::error::{Result, ensure, ensure_shape};
 use crate::numerics::memory;
 use crate::numerics::normal::{self, HALF_LN_TWO_PI};
@@ -30,54 +30,6 @@ pub struct Observation {
     /// Of the covariances as they were given, which are not kept, and of any logarithms.
     correlation_identity: Identity,
     likelihood: Likelihood,
-}
-
-/// One observed value.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Measurement {
-    /// Which observable it measures.
-    pub index: usize,
-    pub value: f64,
-    pub sigma_minus: f64,
-    pub sigma_plus: f64,
-    /// Whether the errors are Gaussian in the logarithm. The sigmas still reach the values that are
-    /// one error away.
-    is_logarithmic: bool,
-}
-
-impl Measurement {
-    /// How many error bars a prediction lies above the measurement.
-    pub(crate) fn residual(&self, predicted: f64) -> f64 {
-        if self.is_logarithmic {
-            return (predicted.max(0.0) / self.value).ln() / self.ln_sigma_towards(predicted);
-        }
-        (predicted - self.value) / self.sigma_towards(predicted)
-    }
-
-    /// One over the slope of the residual.
-    fn sigma_towards(&self, predicted: f64) -> f64 {
-        if self.is_logarithmic {
-            return predicted * self.ln_sigma_towards(predicted);
-        }
-        if predicted > self.value { self.sigma_plus } else { self.sigma_minus }
-    }
-
-    fn ln_sigma_towards(&self, predicted: f64) -> f64 {
-        self.ln_sigmas()[usize::from(predicted > self.value)]
-    }
-
-    /// The errors of the logarithm, below and above.
-    fn ln_sigmas(&self) -> [f64; 2] {
-        [-self.sigma_minus, self.sigma_plus].map(|step| (step / self.value).ln_1p().abs())
-    }
-
-    /// The mean and standard deviation of the likelihood, as a density of the true value.
-    pub(crate) fn moments(&self) -> (f64, f64) {
-        use std::f64::consts::FRAC_2_PI;
-        let skew = self.sigma_plus - self.sigma_minus;
-        let variance = (1.0 - FRAC_2_PI) * skew * skew + self.sigma_minus * self.sigma_plus;
-        (self.value + FRAC_2_PI.sqrt() * skew, variance.sqrt())
-    }
 }
 
 impl Observation {

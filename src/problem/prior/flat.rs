@@ -2,7 +2,7 @@
 
 use ndarray::ArrayViewMut2;
 
-use super::factors::{Distribution, Extent};
+use super::distribution::{Distribution, Extent};
 use crate::error::{Result, ensure};
 
 pub(super) struct Uniform {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use nalgebra::{DMatrix, DVector};
 use ndarray::{ArrayView2, ArrayViewMut2};
 
-use super::factors::{Distribution, Extent};
+use super::distribution::{Distribution, Extent};
 use crate::error::{Result, ensure};
 use crate::numerics::normal;
 use crate::problem::correlation;

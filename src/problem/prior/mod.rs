@@ -1,5 +1,6 @@
 //! Priors. Each is the image of the unit cube, where the engines work, under a smooth map.
 
+mod distribution;
 mod factors;
 mod flat;
 mod gaussian;
