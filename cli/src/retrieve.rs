@@ -77,9 +77,7 @@ fn from_flow(flow: &Flow, config: &Config) -> Result<Posterior> {
     let observation = config.observation_of(&flow.description().observables)?;
     let model = config.gives("model").then(|| shared::model(config)).transpose()?;
     let _spinner = progress::spinner("drawing from the trained flow");
-    let posterior =
-        flow.posterior(&observation, model.as_deref(), config.retrieval(), config.threads())?;
-    Ok(posterior.with_remarks(model.as_deref().map_or(&[], Model::warnings)))
+    Ok(flow.posterior(&observation, model.as_deref(), config.retrieval(), config.threads())?)
 }
 
 fn from_engine(config: &Config, own_checkpoint: Option<&Path>, force: bool) -> Result<Posterior> {

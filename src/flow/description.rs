@@ -37,9 +37,21 @@ pub struct Description {
 impl Description {
     /// The columns of a condition.
     pub fn conditions(&self) -> Vec<Quantity> {
-        let sigma = |of: &Quantity| Quantity::new(&format!("sigma_{}", of.name), &of.unit);
-        let columns = self.observables.iter().cloned().chain(self.observables.iter().map(sigma));
-        columns.take(self.condition_len()).collect()
+        (0..self.condition_len()).map(|column| self.condition_column(column)).collect()
+    }
+
+    /// One of [`Self::conditions`].
+    pub(crate) fn condition_column(&self, column: usize) -> Quantity {
+        let Some(index) = column.checked_sub(self.observables.len()) else {
+            return self.observables[column].clone();
+        };
+        let Quantity { name, unit } = &self.observables[index];
+        Quantity::new(&format!("sigma_{name}"), unit)
+    }
+
+    /// Whether it was trained on absolute error bars, as those of a spectrum are.
+    pub(crate) fn has_sigmas(&self) -> bool {
+        self.noise.as_ref().is_some_and(|noise| !noise.is_relative())
     }
 
     /// The number of values in one condition.

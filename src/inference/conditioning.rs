@@ -64,11 +64,12 @@ impl<'a> Conditioning<'a> {
         };
         conditioning.widened =
             observation.with_errors_of_at_least(|it| noise.sigma_range(it.index, it.value)[0]);
+        let reach = chance_reach(description).max(NOISE_REACH);
         let mut measurements = observation.measurements().iter().peekable();
         for index in 0..count {
             let observable = Observable { index, description, noise };
             let measured = measurements.next_if(|measured| measured.index == index);
-            let (value, sigma) = observable.nearest_known(measured);
+            let (value, sigma) = observable.nearest_known(measured, reach);
             conditioning.condition[[0, index]] = value;
             conditioning.condition[[0, count + index]] = sigma;
             conditioning.strange_errors.extend(observable.strange_error(measured));
@@ -91,7 +92,7 @@ impl<'a> Conditioning<'a> {
             let edge = value.clamp(least, most);
             if edge != value {
                 let is_many_times =
-                    !has_sigmas(self.description) && least > 0.0 && value > FAR_RATIO * most;
+                    !self.description.has_sigmas() && least > 0.0 && value > FAR_RATIO * most;
                 let is_far = measured.residual(edge).abs() > far_sigma || is_many_times;
                 let list = if is_far { &mut outliers.far } else { &mut outliers.near };
                 let name = &self.description.observables[index].name;
@@ -107,14 +108,10 @@ impl<'a> Conditioning<'a> {
     }
 }
 
-fn has_sigmas(description: &Description) -> bool {
-    description.noise.as_ref().is_some_and(|noise| !noise.is_relative())
-}
-
 /// How many sigma past its range chance carries the worst bin of a spectrum. Zero for other flows.
 fn chance_reach(description: &Description) -> f64 {
     let share = FALSE_ALARMS / description.observables.len() as f64;
-    if has_sigmas(description) { -normal::quantile(share) } else { 0.0 }
+    if description.has_sigmas() { -normal::quantile(share) } else { 0.0 }
 }
 
 /// A spectrum may have thousands of remarks of one kind.
@@ -133,12 +130,12 @@ struct Observable<'a> {
 }
 
 impl Observable<'_> {
-    fn nearest_known(&self, measured: Option<&Measurement>) -> (f64, f64) {
+    /// A value and its sigma. The value lies at most `reach` sigma outside the training range.
+    fn nearest_known(&self, measured: Option<&Measurement>, reach: f64) -> (f64, f64) {
         let [least, most] = self.description.observable_ranges[self.index];
         let scaling = self.description.observable_scalings[self.index];
         let (value, sigma) =
             measured.map_or((least.midpoint(most), f64::INFINITY), Measurement::moments);
-        let reach = chance_reach(self.description).max(NOISE_REACH);
         let within_reach = |sigma: f64| value.clamp(least - reach * sigma, most + reach * sigma);
 
         if !self.noise.is_relative() {

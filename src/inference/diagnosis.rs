@@ -2,8 +2,11 @@
 
 use super::best_fit::Fit;
 use super::conditioning::{Conditioning, Outliers};
-use crate::error::rounded;
-use crate::posterior::Verdict;
+use super::extrapolation::extrapolation;
+use crate::error::{Result, rounded};
+use crate::flow::Description;
+use crate::posterior::{Posterior, Verdict};
+use crate::problem::Model;
 
 /// What a run with the model has found.
 pub(super) struct Findings {
@@ -42,6 +45,28 @@ pub(super) fn with_model(
     };
     remarks.extend(outliers.far.into_iter().chain(outliers.near));
     (verdict, remarks)
+}
+
+/// Adds what only the finished posterior and the model's own account can show.
+pub(super) fn review(
+    mut posterior: Posterior,
+    flow: &Description,
+    model: &dyn Model,
+) -> Result<Posterior> {
+    if posterior.verdict == Verdict::Trusted
+        && let Some(reason) = extrapolation(model, &posterior)?
+    {
+        posterior.verdict = Verdict::OutOfRange;
+        posterior.remarks[0] = reason;
+    }
+    // A flow from a table or a callback records no settings.
+    let knows_settings = flow.noise.is_some() && !flow.model_settings.is_empty();
+    if knows_settings && model.settings() != flow.model_settings {
+        let remark = "the flow was trained for other model settings: the weights allow for that, \
+                      but one trained for these would need fewer calls";
+        posterior.remarks.push(remark.into());
+    }
+    Ok(posterior)
 }
 
 pub(super) fn without_model(conditioning: &Conditioning<'_>) -> (Verdict, Vec<String>) {

@@ -4,8 +4,8 @@ use nalgebra::{DMatrix, DVector};
 use ndarray::{Array1, Array2, ArrayView2, aview1};
 
 use crate::error::Result;
-use crate::flow::{Flow, ParameterMap, Transformed};
-use crate::numerics::{Threads, memory, normal};
+use crate::flow::{Flow, Transformed};
+use crate::numerics::{memory, normal};
 use crate::posterior::Posterior;
 use crate::problem::Factors;
 
@@ -47,9 +47,6 @@ impl Guide<'_> {
     pub(super) fn inverse(&self, z: ArrayView2<'_, f64>, prior: &Factors) -> Result<Transformed> {
         let (mean, factor) = match self {
             Self::Network(flow, condition) => {
-                let ParameterMap::Scaled(_) = flow.description().parameter_map else {
-                    return flow.inverse(z, condition.view(), Threads::ONE);
-                };
                 return Ok(within(prior, flow.inverse_or_nan(z, condition.view())?));
             }
             Self::Gaussian { mean, factor } => (mean, factor),
@@ -69,13 +66,16 @@ impl Guide<'_> {
     }
 }
 
-/// A flow that holds no prior can draw outside it. Such a draw gets no weight, and its place goes to
-/// the prior's centre, so that the model sees only points that it was made for.
+/// A draw may overflow, and one of a flow that holds no prior may fall outside it. Such a draw gets
+/// no weight, and its place goes to the prior's centre, so that the model sees only points that it
+/// was made for.
 fn within(prior: &Factors, mut theta: Transformed) -> Transformed {
     let mut centre = vec![0.5; prior.dim()];
     prior.map_from_cube(&mut centre);
+    let mut cube = centre.clone();
     for (mut point, ln_det) in theta.points.rows_mut().into_iter().zip(&mut theta.ln_dets) {
-        if ln_det.is_nan() || !prior.map_to_cube(&mut point.to_vec()) {
+        point.view().assign_to(&mut cube[..]);
+        if ln_det.is_nan() || !prior.map_to_cube(&mut cube) {
             point.assign(&aview1(&centre));
             *ln_det = f64::NEG_INFINITY;
         }

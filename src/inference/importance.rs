@@ -11,10 +11,9 @@ use super::guide::Guide;
 use super::options::RetrievalOptions;
 use super::proposer::{Batch, Proposal, Proposer};
 use crate::error::{Result, ensure};
-use crate::flow::{Description, ParameterMap};
 use crate::numerics::{Threads, memory};
 use crate::posterior::{Estimate, Posterior, Provenance, WeightSums, padded_bounds};
-use crate::problem::{Factors, Model, list_names};
+use crate::problem::{Factors, Model};
 
 const PILOT_DRAWS: usize = 2048;
 const MIN_BATCH: usize = 1024;
@@ -55,16 +54,11 @@ pub(super) fn correct(
     let mut run =
         Run { proposer, proposal: Proposal::of_flow(prior.dim()), batches: Vec::new(), target_ess };
     let (elbo, findings) = run.sample()?;
-    let (verdict, mut remarks) = diagnosis::with_model(conditioning, findings);
-    if description.noise.is_some() && model.settings() != description.model_settings {
-        let remark = "the flow was trained for other model settings: the weights allow for that, \
-                      but one trained for these would need fewer calls";
-        remarks.push(remark.into());
-    }
+    let (verdict, remarks) = diagnosis::with_model(conditioning, findings);
 
     let sums = run.sums();
     let Draws { samples, weights, ln_posteriors } = gather(run.batches, &sums, columns.len())?;
-    Ok(Posterior {
+    let posterior = Posterior {
         bounds: padded_bounds(prior.bounds(), columns.len()),
         columns,
         dim: prior.dim(),
@@ -81,7 +75,8 @@ pub(super) fn correct(
         leakage: None,
         ln_posteriors: Some(ln_posteriors),
         provenance: Some(Provenance::new(seed, Some(model.settings()))),
-    })
+    };
+    diagnosis::review(posterior, description, model)
 }
 
 struct Run<'a> {
@@ -225,52 +220,4 @@ fn gather(batches: Vec<Batch>, sums: &WeightSums, width: usize) -> Result<Draws>
     }
     let samples = Array2::from_shape_vec((weights.len(), width), values)?;
     Ok(Draws { samples, weights, ln_posteriors })
-}
-
-pub(super) fn ensure_same_columns(description: &Description, model: &dyn Model) -> Result<()> {
-    let quantities = model.quantities();
-    for (what, of_flow, of_model) in [
-        ("parameters", &description.parameters, &quantities.parameters),
-        ("observables", &description.observables, &quantities.observables),
-    ] {
-        ensure!(
-            of_flow == of_model,
-            Argument,
-            "model has the {what} {}, and the flow has {}; give the model that the flow was \
-             trained on, with the same names and units",
-            list_names(of_model),
-            list_names(of_flow)
-        );
-    }
-    Ok(())
-}
-
-/// The flow's prior, once the model is known to be the kind that it was trained on. A flow from a
-/// table holds none, and takes the model's.
-pub(super) fn shared_prior(description: &Description, model: &dyn Model) -> Result<Factors> {
-    ensure_same_columns(description, model)?;
-    let ParameterMap::Prior(prior) = &description.parameter_map else {
-        return reachable(description, model.prior()?.factors()?.clone());
-    };
-    ensure!(
-        model.prior().ok().is_none_or(|own| own.factors() == Ok(prior)),
-        Argument,
-        "model has another prior than the flow was trained on; train a flow on this model"
-    );
-    Ok(prior.clone())
-}
-
-/// No weight can make up for a part of the prior that the flow never draws.
-fn reachable(description: &Description, prior: Factors) -> Result<Factors> {
-    let bounds = description.parameter_map.bounds().into_iter().zip(prior.bounds());
-    for (parameter, (of_flow, of_prior)) in description.parameters.iter().zip(bounds) {
-        ensure!(
-            of_flow[0] <= of_prior[0] && of_prior[1] <= of_flow[1],
-            Argument,
-            "the flow draws {} only within {of_flow:?}, and the model's prior spans {of_prior:?}; run a \
-             retrieval with the flow as retrieval.proposal, or train one over the whole prior",
-            parameter.name
-        );
-    }
-    Ok(prior)
 }

@@ -1,7 +1,7 @@
-//! Engines, which turn an observation into a posterior.
+//! A trained flow's posterior for an observation.
 //!
-//! The engine here is amortised: a trained flow proposes, and importance sampling with the model
-//! makes the result exact. With w = L(theta) p(theta) / q(theta),
+//! The flow proposes, and importance sampling with the model makes the result exact. With
+//! w = L(theta) p(theta) / q(theta),
 //!
 //! ```text
 //! Z = mean of w        ELBO = mean of ln w <= ln Z
@@ -9,9 +9,11 @@
 
 mod adaptation;
 mod best_fit;
+mod compatibility;
 mod conditioning;
 mod diagnosis;
 mod exact;
+mod extrapolation;
 mod guide;
 mod hint;
 mod importance;
@@ -39,7 +41,8 @@ impl Flow {
     /// The posterior for an observation.
     ///
     /// With a model, the draws are corrected by importance sampling, and come with ln Z, the ELBO
-    /// and the model's derived values. Without, they are the network's own, and unverified.
+    /// and the model's derived values, and the remarks end with its warnings. Without, they are the
+    /// network's own, and unverified.
     ///
     /// A flow that was trained on exact observables also needs their density p(y), from
     /// [`Trainer::train_predictive`](crate::flow::Trainer::train_predictive), as the file that
@@ -99,7 +102,7 @@ impl Flow {
                 exact::posterior(self, predictive, &conditioning, model, options, threads)?
             }
             Some(model) => {
-                let prior = importance::shared_prior(self.description(), model)?;
+                let prior = compatibility::shared_prior(self.description(), model)?;
                 let guide = Guide::Network(self, &conditioning.condition);
                 importance::correct(guide, &prior, &conditioning, model, options, threads)?
             }
@@ -110,7 +113,7 @@ impl Flow {
                 .remarks
                 .push("a trained flow keeps no checkpoint, so none was written".into());
         }
-        Ok(posterior)
+        Ok(posterior.with_remarks(model.map_or(&[], Model::warnings)))
     }
 
     fn uncorrected(

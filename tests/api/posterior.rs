@@ -7,6 +7,8 @@ use exoflow::{
 };
 use ndarray::{Array2, array};
 
+use crate::atmosphere::PLANET;
+use crate::common::atmosphere::{PPM, atmosphere, depths};
 use crate::common::*;
 
 #[test]
@@ -72,6 +74,26 @@ fn draws_that_the_model_cannot_solve_make_it_incomplete() {
     let posterior = FLOW.posterior(&k2_111b(), Some(&model), &to_ess(10), threads(2)).unwrap();
     assert_eq!(posterior.verdict(), Verdict::Incomplete);
     assert!(posterior.explanation().contains("equation of state ends at 3.000e11 Pa"));
+}
+
+#[test]
+fn a_posterior_beyond_the_opacity_tables_is_out_of_range_and_has_the_models_warnings() {
+    let parameters = format!("{PLANET}temperature_k = [1000, 4000]\nlog10_vmr_H2O = [-4, -2]");
+    let model = atmosphere("transit", "layers = 20", &parameters);
+    let config = Config::parse("training = { simulations = 200, epochs = 1, sigmas = 3e-4 }");
+    let trained = config.unwrap().trainer().train_on_model(&*model, |_| ControlFlow::Continue(()));
+    let flow = trained.unwrap();
+    // The tables end at 2950 K.
+    for (temperature_k, verdict) in [(1500.0, Verdict::Trusted), (3600.0, Verdict::OutOfRange)] {
+        let y = depths(&*model, &[temperature_k, -3.0]);
+        let observation = Observation::new(&y, &vec![300.0 * PPM; y.len()]).unwrap();
+        let posterior =
+            flow.posterior(&observation, Some(&*model), &to_ess(1), Threads::ONE).unwrap();
+        assert_eq!(posterior.verdict(), verdict, "{posterior}");
+        let blames_tables = posterior.remarks()[0].contains("beyond the model's tables");
+        assert_eq!(blames_tables, verdict == Verdict::OutOfRange, "{posterior}");
+        assert!(!model.warnings().is_empty() && posterior.remarks().ends_with(model.warnings()));
+    }
 }
 
 #[test]

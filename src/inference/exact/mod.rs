@@ -17,7 +17,7 @@ use self::predictive::Predictive;
 use self::scheme::Scheme;
 use super::conditioning::Conditioning;
 use super::guide::Guide;
-use super::{RetrievalOptions, Weighting, importance};
+use super::{RetrievalOptions, Weighting, compatibility, importance};
 use crate::error::{Error, Result};
 use crate::flow::Flow;
 use crate::numerics::Threads;
@@ -78,17 +78,17 @@ fn corrected(scheme: Scheme<'_>, model: &dyn Model, prior: &Factors) -> Result<P
 }
 
 fn prior_of(model: &dyn Model, flow: &Flow) -> Result<Prior> {
-    importance::ensure_same_columns(flow.description(), model)?;
+    compatibility::ensure_same_columns(flow.description(), model)?;
     model.prior()
 }
 
 fn no_predictive() -> Error {
     Error::Unavailable(
         "this flow was trained on exact observables, so a noisy observation also needs p(y), their \
-         density under the prior; fit it with one of the exoflow_flow_train_predictive functions, or with \
-         `exoflow train --predictive`, save it, and name its file \
-         in retrieval.predictive; or set retrieval.weighting = \"equation_31\" for the scheme of \
-         Haldemann et al. 2023, which is not the posterior"
+         density under the prior; fit it with one of the exoflow_flow_train_predictive functions, \
+         or with `exoflow train --predictive`, save it, and name its file in retrieval.predictive; \
+         or set retrieval.weighting = \"equation_31\" for the scheme of Haldemann et al. 2023, \
+         which is not the posterior"
             .into(),
     )
 }
