@@ -713,8 +713,9 @@ exoflow_status exoflow_observation_correlated(const double *y,
                                               exoflow_observation **out_observation);
 
 /**
- * Reads the files of the config's `[[spectrum]]` tables. The values are depths, as fractions, in
- * the order of the bins of a model from the same config. `observation.error_inflation` acts as
+ * Reads the config's data, in the order of the observables of a model from the same config: the
+ * depths, as fractions, in the files of its `[[spectrum]]` tables, or else its
+ * `[observation.measured]`. `observation.error_inflation` acts as
  * exoflow_observation_with_inflation does. Since 0.1.
  */
 exoflow_status exoflow_observation_load(const exoflow_config *config,
@@ -1377,9 +1378,9 @@ exoflow_status exoflow_flow_measure(const exoflow_flow *flow,
 
 /**
  * Trains a flow on `theta[count][parameters]`, conditioned on `y[count][observables]`: as it is,
- * unless `[training]` asks for noise. A `y_len` of 0 gives a flow with no condition.
- * `config` gives `[network]`, `[training]` and
- * `threads`. `config`, `progress` and `user_data` may be null. Since 0.1.
+ * unless `[training]` asks for noise. A `y_len` of 0 gives a flow with no condition. `config`
+ * gives `[network]`, `[training]` and `threads`. `config`, `progress` and `user_data` may be null.
+ * Since 0.1.
  */
 exoflow_status exoflow_flow_train(const exoflow_config *config,
                                   const double *theta,
@@ -1394,8 +1395,8 @@ exoflow_status exoflow_flow_train(const exoflow_config *config,
 /**
  * Simulates a model over its prior, and trains a flow on noisy measurements of the results, for
  * exoflow_flow_posterior, or on the results themselves if `training.conditions` is "exact".
- * `config` gives `[network]`, `[training]` and `threads`. `config`,
- * `progress` and `user_data` may be null. Since 0.1.
+ * `config` gives `[network]`, `[training]` and `threads`. `config`, `progress` and `user_data` may
+ * be null. Since 0.1.
  */
 exoflow_status exoflow_flow_train_on_model(const exoflow_model *model,
                                            const exoflow_config *config,

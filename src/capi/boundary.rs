@@ -43,20 +43,16 @@ thread_local! {
 }
 
 pub(super) fn boundary(body: impl FnOnce() -> Result<()>) -> Status {
-    boundary_with_host(|_| body())
+    let host = HostEnvironment::held();
+    let status = run(body);
+    host.restore();
+    status
 }
 
 /// For a body with no floating-point operation. Masking the traps would be most of its cost, and a
 /// binding asks for sizes at every point.
 pub(super) fn boundary_without_floats(body: impl FnOnce() -> Result<()>) -> Status {
     run(body)
-}
-
-pub(super) fn boundary_with_host(body: impl FnOnce(&mut HostEnvironment) -> Result<()>) -> Status {
-    let mut host = HostEnvironment::held();
-    let status = run(|| body(&mut host));
-    host.restore();
-    status
 }
 
 /// Not inlined, so that no arithmetic can be moved out from under the mask.

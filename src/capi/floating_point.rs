@@ -23,12 +23,13 @@ thread_local! {
     static HELD: Cell<Option<HostEnvironment>> = const { Cell::new(None) };
 }
 
-/// [`HostEnvironment::call_back`], for a callback that an earlier call stored in a handle.
+/// Runs the host's own code, under its own traps.
 pub(super) fn call_back<T>(callback: impl FnOnce() -> T) -> T {
-    match HELD.get() {
-        Some(mut host) => host.call_back(callback),
-        None => callback(),
-    }
+    let Some(host) = HELD.get() else { return callback() };
+    host.restore();
+    let result = callback();
+    HostEnvironment::held();
+    result
 }
 
 /// The settings of the thread that called, for a callback that other threads may run too.
@@ -53,31 +54,19 @@ impl CallerEnvironment {
 }
 
 impl HostEnvironment {
-    pub(super) fn held() -> Self {
-        let mut environment = Self(Default::default());
-        environment.hold();
-        environment
-    }
-
     /// Saves the host's flags and modes, and masks all traps: optimised code may evaluate both
     /// sides of a branch, so even correct code raises exceptions.
-    fn hold(&mut self) {
-        feholdexcept(self);
+    pub(super) fn held() -> Self {
+        let mut environment = Self(Default::default());
+        feholdexcept(&mut environment);
         fesetround(ROUND_TO_NEAREST);
-        HELD.set(Some(*self));
+        HELD.set(Some(environment));
+        environment
     }
 
     pub(super) fn restore(&self) {
         HELD.set(None);
         // SAFETY: every environment was filled by `feholdexcept`.
         unsafe { fesetenv(self) };
-    }
-
-    /// Runs the host's own code, under its own traps.
-    pub(super) fn call_back<T>(&mut self, callback: impl FnOnce() -> T) -> T {
-        self.restore();
-        let result = callback();
-        self.hold();
-        result
     }
 }

@@ -7,8 +7,7 @@ use libc::{c_char, c_void};
 use ndarray::ArrayView2;
 
 use super::arguments::{
-    Input, Output, Text, as_index, as_path, as_str, give, give_copy, give_pair, give_text,
-    quantity_at, required,
+    Input, Output, Text, as_index, as_path, as_str, give, give_copy, give_pair, give_text, required,
 };
 use super::boundary::{Status, boundary};
 use super::config::{ConfigHandle, or_default};
@@ -36,17 +35,27 @@ fn flow_of(handle: Option<&FlowHandle>) -> Result<&Flow> {
     Ok(&required("flow", handle)?.0)
 }
 
-fn group_of(flow: Option<&FlowHandle>, group: i32) -> Result<Vec<Quantity>> {
+fn count_of(flow: Option<&FlowHandle>, group: i32) -> Result<usize> {
     let description = flow_of(flow)?.description();
     match group {
-        EXOFLOW_PARAMETERS => Ok(description.parameters.clone()),
-        EXOFLOW_OBSERVABLES => Ok(description.observables.clone()),
-        EXOFLOW_CONDITIONS => Ok(description.conditions()),
+        EXOFLOW_PARAMETERS => Ok(description.parameters.len()),
+        EXOFLOW_OBSERVABLES => Ok(description.observables.len()),
+        EXOFLOW_CONDITIONS => Ok(description.condition_len()),
         _ => Err(Error::Argument(format!(
             "group is {group}; a flow has EXOFLOW_PARAMETERS, EXOFLOW_OBSERVABLES and \
              EXOFLOW_CONDITIONS"
         ))),
     }
+}
+
+fn column_of(flow: Option<&FlowHandle>, group: i32, index: i64) -> Result<Quantity> {
+    let index = as_index("index", index, count_of(flow, group)?)?;
+    let description = flow_of(flow)?.description();
+    Ok(match group {
+        EXOFLOW_PARAMETERS => description.parameters[index].clone(),
+        // A condition starts with the observables.
+        _ => description.condition_column(index),
+    })
 }
 
 /// Loads a network that comes with the library. There is one, "interior". Since 0.1.
@@ -110,7 +119,7 @@ pub extern "C" fn exoflow_flow_count(
     group: i32,
     out_count: Option<&mut MaybeUninit<i64>>,
 ) -> Status {
-    boundary(|| give("out_count", out_count, || Ok(group_of(flow, group)?.len() as i64)))
+    boundary(|| give("out_count", out_count, || Ok(count_of(flow, group)? as i64)))
 }
 
 /// Gives the name of a group's column, as text. Since 0.1.
@@ -124,8 +133,8 @@ pub unsafe extern "C" fn exoflow_flow_name(
     out_len: Option<&mut MaybeUninit<i64>>,
 ) -> Status {
     boundary(|| {
-        let quantities = group_of(flow, group)?;
-        unsafe { give_text(&quantity_at(&quantities, index)?.name, buffer, buffer_len, out_len) }
+        let quantity = column_of(flow, group, index)?;
+        unsafe { give_text(&quantity.name, buffer, buffer_len, out_len) }
     })
 }
 
@@ -140,8 +149,8 @@ pub unsafe extern "C" fn exoflow_flow_unit(
     out_len: Option<&mut MaybeUninit<i64>>,
 ) -> Status {
     boundary(|| {
-        let quantities = group_of(flow, group)?;
-        unsafe { give_text(&quantity_at(&quantities, index)?.unit, buffer, buffer_len, out_len) }
+        let quantity = column_of(flow, group, index)?;
+        unsafe { give_text(&quantity.unit, buffer, buffer_len, out_len) }
     })
 }
 

@@ -70,8 +70,9 @@ pub unsafe extern "C" fn exoflow_observation_correlated(
     boundary(|| give("out_observation", out_observation, build))
 }
 
-/// Reads the files of the config's `[[spectrum]]` tables. The values are depths, as fractions, in
-/// the order of the bins of a model from the same config. `observation.error_inflation` acts as
+/// Reads the config's data, in the order of the observables of a model from the same config: the
+/// depths, as fractions, in the files of its `[[spectrum]]` tables, or else its
+/// `[observation.measured]`. `observation.error_inflation` acts as
 /// exoflow_observation_with_inflation does. Since 0.1.
 #[unsafe(no_mangle)]
 pub extern "C" fn exoflow_observation_load(

@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 use libc::c_void;
 
 use super::arguments::{Input, give, give_pair, required};
-use super::boundary::{Status, boundary, boundary_with_host};
+use super::boundary::{Status, boundary};
 use super::config::{ConfigHandle, or_default};
 use super::flow::{FlowHandle, boxed};
 use super::model::ModelHandle;
@@ -28,14 +28,13 @@ pub unsafe extern "C" fn exoflow_flow_train_predictive(
     user_data: *mut c_void,
     out_flow: Option<&mut MaybeUninit<Box<FlowHandle>>>,
 ) -> Status {
-    boundary_with_host(|host| {
-        give("out_flow", out_flow, || {
-            let y = unsafe { Input::new("y", y, y_len)? };
-            let y = split_rows("y", &y, count)?;
-            let progress = unsafe { reporter(host, progress, user_data) };
-            boxed(or_default(config).trainer().train_predictive(y, progress))
-        })
-    })
+    let train = || {
+        let y = unsafe { Input::new("y", y, y_len)? };
+        let y = split_rows("y", &y, count)?;
+        let progress = unsafe { reporter(progress, user_data) };
+        boxed(or_default(config).trainer().train_predictive(y, progress))
+    };
+    boundary(|| give("out_flow", out_flow, train))
 }
 
 /// As exoflow_flow_train_predictive, on `training.simulations` points of a model's prior, less
@@ -48,13 +47,12 @@ pub unsafe extern "C" fn exoflow_flow_train_predictive_on_model(
     user_data: *mut c_void,
     out_flow: Option<&mut MaybeUninit<Box<FlowHandle>>>,
 ) -> Status {
-    boundary_with_host(|host| {
-        give("out_flow", out_flow, || {
-            let model = &*required("model", model)?.model;
-            let progress = unsafe { reporter(host, progress, user_data) };
-            boxed(or_default(config).trainer().train_predictive_on_model(model, progress))
-        })
-    })
+    let train = || {
+        let model = &*required("model", model)?.model;
+        let progress = unsafe { reporter(progress, user_data) };
+        boxed(or_default(config).trainer().train_predictive_on_model(model, progress))
+    };
+    boundary(|| give("out_flow", out_flow, train))
 }
 
 /// As exoflow_flow_posterior for a flow that was trained on exact observables, with its p(y) given

@@ -7,9 +7,9 @@ use libc::c_void;
 use ndarray::ArrayView2;
 
 use super::arguments::{Input, give, required};
-use super::boundary::{Status, boundary_with_host};
+use super::boundary::{Status, boundary};
 use super::config::{ConfigHandle, or_default};
-use super::floating_point::HostEnvironment;
+use super::floating_point;
 use super::flow::{FlowHandle, boxed};
 use super::model::ModelHandle;
 use crate::error::{Result, ensure};
@@ -28,9 +28,9 @@ pub type EpochCallback = Option<
 >;
 
 /// Trains a flow on `theta[count][parameters]`, conditioned on `y[count][observables]`: as it is,
-/// unless `[training]` asks for noise. A `y_len` of 0 gives a flow with no condition.
-/// `config` gives `[network]`, `[training]` and
-/// `threads`. `config`, `progress` and `user_data` may be null. Since 0.1.
+/// unless `[training]` asks for noise. A `y_len` of 0 gives a flow with no condition. `config`
+/// gives `[network]`, `[training]` and `threads`. `config`, `progress` and `user_data` may be null.
+/// Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_train(
     config: Option<&ConfigHandle>,
@@ -43,21 +43,20 @@ pub unsafe extern "C" fn exoflow_flow_train(
     user_data: *mut c_void,
     out_flow: Option<&mut MaybeUninit<Box<FlowHandle>>>,
 ) -> Status {
-    boundary_with_host(|host| {
-        give("out_flow", out_flow, || {
-            let theta = unsafe { Input::new("theta", theta, theta_len)? };
-            let y = unsafe { Input::new("y", y, y_len)? };
-            let (theta, y) = (split_rows("theta", &theta, count)?, split_rows("y", &y, count)?);
-            let progress = unsafe { reporter(host, progress, user_data) };
-            boxed(or_default(config).trainer().train(theta, y, progress))
-        })
-    })
+    let train = || {
+        let theta = unsafe { Input::new("theta", theta, theta_len)? };
+        let y = unsafe { Input::new("y", y, y_len)? };
+        let (theta, y) = (split_rows("theta", &theta, count)?, split_rows("y", &y, count)?);
+        let progress = unsafe { reporter(progress, user_data) };
+        boxed(or_default(config).trainer().train(theta, y, progress))
+    };
+    boundary(|| give("out_flow", out_flow, train))
 }
 
 /// Simulates a model over its prior, and trains a flow on noisy measurements of the results, for
 /// exoflow_flow_posterior, or on the results themselves if `training.conditions` is "exact".
-/// `config` gives `[network]`, `[training]` and `threads`. `config`,
-/// `progress` and `user_data` may be null. Since 0.1.
+/// `config` gives `[network]`, `[training]` and `threads`. `config`, `progress` and `user_data` may
+/// be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_train_on_model(
     model: Option<&ModelHandle>,
@@ -66,13 +65,12 @@ pub unsafe extern "C" fn exoflow_flow_train_on_model(
     user_data: *mut c_void,
     out_flow: Option<&mut MaybeUninit<Box<FlowHandle>>>,
 ) -> Status {
-    boundary_with_host(|host| {
-        give("out_flow", out_flow, || {
-            let model = &*required("model", model)?.model;
-            let progress = unsafe { reporter(host, progress, user_data) };
-            boxed(or_default(config).trainer().train_on_model(model, progress))
-        })
-    })
+    let train = || {
+        let model = &*required("model", model)?.model;
+        let progress = unsafe { reporter(progress, user_data) };
+        boxed(or_default(config).trainer().train_on_model(model, progress))
+    };
+    boundary(|| give("out_flow", out_flow, train))
 }
 
 pub(super) fn split_rows<'a>(
@@ -92,14 +90,13 @@ pub(super) fn split_rows<'a>(
 /// # Safety
 /// `callback` must be safe to call with `user_data`.
 pub(super) unsafe fn reporter(
-    host: &mut HostEnvironment,
     callback: EpochCallback,
     user_data: *mut c_void,
 ) -> impl FnMut(Progress) -> ControlFlow<()> {
     move |progress| {
         let Progress { epoch, training_loss, validation_loss } = progress;
         let reply = callback.map_or(0, |callback| {
-            host.call_back(|| unsafe {
+            floating_point::call_back(|| unsafe {
                 callback(user_data, epoch as i64, training_loss, validation_loss)
             })
         });
