@@ -1,17 +1,17 @@
 //! `exoflow simulate`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use exoflow::Error;
 use exoflow::flow::{Shard, Source, TrainingOptions, TrainingProgress};
-use exoflow::{Error, Model};
 use serde_json::json;
 
 use crate::ending::Outcome;
 use crate::interrupt::{self, Interrupt};
 use crate::shared::{self, Shared, provenance};
-use crate::{header, output, progress};
+use crate::{output, progress};
 
 /// An interruption loses only the one that is under way.
 const DEFAULT_SHARDS: usize = 16;
@@ -55,7 +55,7 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<Outcome> {
     let (mut paths, mut jobs) = (Vec::new(), Vec::new());
     for shard in shards(arguments, simulations)? {
         let path = folder.join(format!("seed{seed}_shard{:05}.safetensors", shard.index));
-        if !is_made(&path, shard, &*model, &trainer.options) {
+        if !trainer.has_simulated(Source::Model(&*model), shard, &path)? {
             jobs.push((shard, shared.claim(&path)?));
         }
         paths.push(path.display().to_string());
@@ -104,18 +104,4 @@ fn shards(arguments: &Arguments, simulations: usize) -> Result<Vec<Shard>> {
         None => 0..count,
     };
     Ok(indices.map(|index| Shard { index, count }).collect())
-}
-
-/// Whether the file is the one that would be written.
-fn is_made(path: &Path, shard: Shard, model: &dyn Model, options: &TrainingOptions) -> bool {
-    let (Ok(found), Ok(prior)) = (header::read(path, header::SHARD), model.prior()) else {
-        return false;
-    };
-    let columns = &found["columns"];
-    found["exoflow_version"] == env!("CARGO_PKG_VERSION")
-        && found["seed"] == options.seed
-        && found["simulations"] == options.simulations
-        && found["shard"] == json!(shard)
-        && columns["model_settings"] == model.settings()
-        && columns["prior"] == json!(prior.factors().ok())
 }

@@ -60,6 +60,28 @@ impl Trainer {
         path: impl AsRef<Path>,
         watcher: TrainingWatcher<'_>,
     ) -> Result<()> {
+        let (header, feed) = self.open_shard(source, shard)?;
+        let (shape, stage) = ([header.rows().len(), header.columns.width()], feed.stage);
+        row_file::write(path.as_ref(), (FORMAT, &header), shape, |append| {
+            (feed.pour)(&mut |block| {
+                append(block.rows)?;
+                TrainingProgress::report_rows(stage, block.share_done, watcher)
+            })
+        })
+    }
+
+    /// Whether the file is the one that [`Self::simulate`] would write, by its header and length.
+    pub fn has_simulated(
+        &self,
+        source: Source<'_>,
+        shard: Shard,
+        path: impl AsRef<Path>,
+    ) -> Result<bool> {
+        let (header, _) = self.open_shard(source, shard)?;
+        Ok(Header::of(path.as_ref()).is_ok_and(|found| found == Some(header)))
+    }
+
+    fn open_shard<'a>(&self, source: Source<'a>, shard: Shard) -> Result<(Header, Feed<'a>)> {
         self.options.check()?;
         let (seed, simulations) = (self.options.seed, self.options.simulations);
         ensure!(
@@ -70,23 +92,16 @@ impl Trainer {
             shard.index,
             shard.count
         );
-        let rows = shard.rows(simulations);
-        let feed = simulator::open(source, rows.clone(), &self.options, self.threads)?;
-        let (shape, stage) = ([rows.len(), feed.columns.width()], feed.stage);
+        let feed = simulator::open(source, shard.rows(simulations), &self.options, self.threads)?;
         let header = Header {
             version: FORMAT.version,
             exoflow_version: env!("CARGO_PKG_VERSION").into(),
-            columns: feed.columns,
+            columns: feed.columns.clone(),
             seed,
             simulations,
             shard,
         };
-        row_file::write(path.as_ref(), (FORMAT, &header), shape, |append| {
-            (feed.pour)(&mut |block| {
-                append(block.rows)?;
-                TrainingProgress::report_rows(stage, block.share_done, watcher)
-            })
-        })
+        Ok((header, feed))
     }
 }
 
