@@ -75,3 +75,6 @@ pub use retrieval::{
     Answer, CheckpointSummary, DerivativeCheck, Interruption, ModelCall, Points, Response,
     Retrieval, RetrievalProgress, Strides, Tally, Want, Watcher,
 };
+
+/// The release of this library, as its files record it.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
-use exoflow::{Config, Model, Quantity};
+use exoflow::{Config, Model, Quantity, VERSION};
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, aview1};
 use serde_json::{Value, json};
 
+use crate::assignment::name_and_number;
 use crate::ending::Outcome;
 use crate::output;
 use crate::shared::{self, Shared, provenance};
@@ -28,7 +29,7 @@ pub struct Arguments {
     /// The model, as TOML
     run_file: PathBuf,
     /// A value for each free parameter
-    #[arg(value_name = "NAME=VALUE", value_parser = named_value)]
+    #[arg(value_name = "NAME=VALUE", value_parser = name_and_number)]
     parameters: Vec<(String, f64)>,
     /// Also write the spectrum, or an interior's observables, as CSV
     #[arg(short, long, value_name = "FILE")]
@@ -90,12 +91,6 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<Outcome> {
     Ok(Outcome::Doubtful)
 }
 
-fn named_value(text: &str) -> Result<(String, f64), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("write NAME=VALUE, such as m_tot=5.3")?;
-    let value = value.trim().parse().ok().filter(|value: &f64| value.is_finite());
-    Ok((name.trim().to_owned(), value.ok_or("the value must be a number, such as 5.3 or 1e-4")?))
-}
-
 /// The values in the model's order.
 fn theta(model: &dyn Model, given: &[(String, f64)]) -> Result<Vec<f64>> {
     let parameters = &model.quantities().parameters;
@@ -122,8 +117,7 @@ fn theta(model: &dyn Model, given: &[(String, f64)]) -> Result<Vec<f64>> {
 fn record(config: &Config, parameters: &Columns) -> String {
     let values = parameters.quantities.iter().zip(&parameters.rows);
     let values: String = values.map(|(of, value)| format!(" {}={value:?}", of.name)).collect();
-    let version = env!("CARGO_PKG_VERSION");
-    let text = format!("exoflow {version} forward{values}\n{}", config.to_toml());
+    let text = format!("exoflow {VERSION} forward{values}\n{}", config.to_toml());
     text.lines().filter(|line| !line.is_empty()).map(|line| format!("# {line}\n")).collect()
 }
 
@@ -184,8 +178,9 @@ impl Columns {
 
     fn json(&self) -> Value {
         let columns = self.quantities.iter().zip(self.rows.columns());
-        let column = |(Quantity { name, unit }, values): (&Quantity, ArrayView1<'_, f64>)| json!({ "name": name, "unit": unit, "values": values.to_vec() });
-        columns.map(column).collect()
+        columns
+            .map(|(of, values)| json!({ "name": of.name, "unit": of.unit, "values": values.to_vec() }))
+            .collect()
     }
 
     /// The built-in models' names hold nothing that would need quotes.

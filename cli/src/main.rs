@@ -1,5 +1,6 @@
 //! The `exoflow` program. Each command is a module, with its `Arguments` and a `run`.
 
+mod assignment;
 mod checkpoint;
 mod ending;
 mod header;
@@ -40,7 +41,7 @@ Exit status:
 
 /// Bayesian exoplanet retrieval with normalising flows
 #[derive(Parser)]
-#[command(name = "exoflow", version, after_help = ADVICE)]
+#[command(name = "exoflow", version = exoflow::VERSION, after_help = ADVICE)]
 enum Command {
     Example(example::Arguments),
     Retrieve(retrieve::Arguments),

@@ -9,6 +9,7 @@ use clap::{ArgMatches, Args, Command, FromArgMatches, value_parser};
 use exoflow::{Config, Model};
 use serde_json::{Value, json};
 
+use crate::assignment::key_and_value;
 use crate::output::{self, Destination};
 
 const MAX_THREADS: u16 = 1024;
@@ -17,7 +18,7 @@ const MAX_THREADS: u16 = 1024;
 #[command(next_help_heading = "Options of every command")]
 pub struct Shared {
     /// Set a config key, over the run file's: --set retrieval.seed=7
-    #[arg(long, value_name = "KEY=VALUE", value_parser = assignment)]
+    #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
     set: Vec<(String, String)>,
     /// How many threads to use, which changes no result [default: the run file's, or all cores]
     #[arg(long, value_name = "N")]
@@ -90,17 +91,11 @@ pub fn model(config: &Config) -> Result<Box<dyn Model>> {
 
 /// What it takes to make a result again.
 pub fn provenance(config: &Config, seed: u64) -> Value {
-    let version = env!("CARGO_PKG_VERSION");
-    json!({ "library_version": version, "seed": seed, "config": config.to_toml() })
+    json!({ "library_version": exoflow::VERSION, "seed": seed, "config": config.to_toml() })
 }
 
 /// Those that this process may use: the count follows a scheduler's CPU set and quota.
 fn all_cores() -> u16 {
     let count = thread::available_parallelism().map_or(1, usize::from);
     count.min(MAX_THREADS.into()) as u16
-}
-
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
-    let (key, value) = text.split_once('=').ok_or("write KEY=VALUE, such as retrieval.seed=7")?;
-    Ok((key.trim().to_owned(), value.trim().to_owned()))
 }

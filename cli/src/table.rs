@@ -62,10 +62,15 @@ impl fmt::Display for Table {
 
 /// With about the digits of single precision, and no trailing zeros.
 pub fn number(value: f64) -> String {
-    let rounded: f64 = format!("{value:.*e}", SIGNIFICANT_DIGITS - 1).parse().unwrap_or(value);
+    let rounded = to_digits(value, SIGNIFICANT_DIGITS);
     if rounded == 0.0 || PLAIN_SIZES.contains(&rounded.abs()) {
         rounded.to_string()
     } else {
         format!("{rounded:e}")
     }
+}
+
+/// To so many significant digits, which are at least one.
+pub fn to_digits(value: f64, digits: usize) -> f64 {
+    format!("{value:.*e}", digits - 1).parse().unwrap_or(value)
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs;
+use std::ops::ControlFlow;
 use std::path::Path;
 use std::process::{Command, Output, Stdio};
 use std::time::Duration;
@@ -107,6 +108,29 @@ fn a_planet_s_result_depends_on_no_other_row_or_thread() {
     let water = posterior.quantiles(posterior.column("w_vol").unwrap(), &[0.5]).unwrap()[0];
     assert!((water - found["w_vol_p50"].parse::<f64>().unwrap()).abs() < 1e-5);
     assert!(posterior.provenance().unwrap().config.is_some());
+}
+
+#[test]
+fn another_flow_may_propose_and_no_engine_may() {
+    let folder = folder_with(SOUND_ROW);
+    let config =
+        Config::parse("model.kind = 'interior'\ntraining = { simulations = 2000, epochs = 1 }");
+    let config = config.unwrap();
+    let poor =
+        config.trainer().train_on_model(&*config.model().unwrap(), |_| ControlFlow::Continue(()));
+    poor.unwrap().save(folder.path().join("poor")).unwrap();
+
+    let [built_in, own] = ["", "--set retrieval.proposal=poor"].map(|option| {
+        run(folder.path(), &format!("planets.csv --force {option}"), 0);
+        let row = &results(folder.path())[0];
+        ["ln_z", "model_calls"].map(|name| row[name].parse::<f64>().unwrap())
+    });
+    assert!((own[0] - built_in[0]).abs() < 0.1 && own[1] > 2.0 * built_in[1], "{own:?}");
+
+    for (key, value) in [("retrieval.method", "metropolis"), ("retrieval.checkpoint", "run.ckpt")] {
+        let refusal = run(folder.path(), &format!("planets.csv --force --set {key}={value}"), 1);
+        assert!(told(&refusal).contains(&format!("{key} is given")));
+    }
 }
 
 #[test]

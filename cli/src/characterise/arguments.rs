@@ -10,6 +10,7 @@ use exoflow::catalogue::{
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use crate::assignment::name_and_meaning;
 use crate::output;
 
 const EXAMPLES: &str = "\
@@ -95,7 +96,7 @@ struct Reading {
     #[serde(skip)]
     sun: Option<Sun>,
     /// Read a column by another name: --column "Heft=mass_earth"
-    #[arg(long, value_name = "NAME=MEANING", value_parser = renaming)]
+    #[arg(long, value_name = "NAME=MEANING", value_parser = name_and_meaning)]
     column: Vec<(String, String)>,
     /// Fit rows of these kinds too, with a remark
     #[arg(long, value_name = "KINDS", value_delimiter = ',')]
@@ -214,10 +215,4 @@ fn sun(text: &str) -> Result<Sun, &'static str> {
         Ok(&[si, mg, fe]) => Ok(Sun { si, mg, fe }),
         _ => Err("write three numbers, such as 7.51,7.60,7.50"),
     }
-}
-
-fn renaming(text: &str) -> Result<(String, String), &'static str> {
-    let (name, meaning) =
-        text.rsplit_once('=').ok_or("write NAME=MEANING, such as Mp=mass_earth")?;
-    Ok((name.trim().to_owned(), meaning.trim().to_owned()))
 }

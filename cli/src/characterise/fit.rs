@@ -6,8 +6,8 @@ use exoflow::{Config, Error, Flow, Model, Observation, Posterior, Threads, Verdi
 use ndarray::aview2;
 use serde::{Deserialize, Serialize};
 
-use crate::retrieve::chosen_flow;
 use crate::shared;
+use crate::table::to_digits;
 
 /// The ending of a column at each of [`Posterior::LEVELS`].
 pub const LEVEL_NAMES: [&str; Posterior::LEVELS.len()] = ["p02", "p16", "p50", "p84", "p98"];
@@ -106,15 +106,19 @@ impl<'a> Fitter<'a> {
             "the config has an [observation] or a [[spectrum]], and here the planets give the data; \
              leave it out"
         );
+        for key in ["retrieval.method", "retrieval.checkpoint"] {
+            ensure!(
+                !config.gives(key),
+                "{key} is given, and these planets are fitted by a trained flow; leave it out, or \
+                 use `exoflow retrieve`"
+            );
+        }
         let not_interior =
             "model.kind is not \"interior\"; use `exoflow retrieve` for other models";
         let model = shared::model(config)?;
         let observables = model.quantities().observables.iter().map(|it| it.name.as_str());
         ensure!(observables.eq(OBSERVABLES), not_interior);
-        let flow = chosen_flow(config)?.context(
-            "retrieval.method is given, and these planets are fitted by a trained flow; leave it \
-             out, or use `exoflow retrieve`",
-        )?;
+        let flow = config.flow()?.context(not_interior)?;
         Ok(Self { config, mass_bounds: model.prior()?.bounds()[0], model, flow })
     }
 
@@ -135,7 +139,7 @@ impl<'a> Fitter<'a> {
         is_outside.then(|| {
             let remark = format!(
                 "the mass is {} Earth masses, over one error outside the prior's {least} to {most}",
-                rounded(mass.value).unwrap_or(mass.value)
+                to_digits(mass.value, SIGNIFICANT_DIGITS)
             );
             Fit::without_numbers("outside_prior", remark)
         })
@@ -208,6 +212,5 @@ fn tension(
 
 /// `None` unless it is finite, as in JSON.
 fn rounded(value: f64) -> Option<f64> {
-    let text = format!("{value:.0$e}", SIGNIFICANT_DIGITS - 1);
-    text.parse().ok().filter(|value: &f64| value.is_finite())
+    Some(to_digits(value, SIGNIFICANT_DIGITS)).filter(|value| value.is_finite())
 }

@@ -22,9 +22,7 @@ pub type Fits = BTreeMap<usize, Fit>;
 impl Journal {
     /// The journal of a table of results.
     pub fn path_beside(output: &Path) -> PathBuf {
-        let mut name = output.as_os_str().to_owned();
-        name.push(".unfinished");
-        name.into()
+        output.with_added_extension("unfinished")
     }
 
     /// Whether the file is the journal of the run with this fingerprint.

@@ -158,7 +158,7 @@ fn provenance_columns(config: &Config, options: Value) -> Result<[(&'static str,
     keys["characterise"] = options;
     Ok([
         ("seed", config.retrieval().seed.to_string()),
-        ("library_version", env!("CARGO_PKG_VERSION").to_owned()),
+        ("library_version", exoflow::VERSION.to_owned()),
         ("config", keys.to_string()),
     ])
 }

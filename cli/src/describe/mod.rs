@@ -97,10 +97,10 @@ pub fn weights(flow: &Flow) -> Description {
         None => "It is conditioned on exact observables.".into(),
         Some(noise) => {
             let [least, most] = noise.relative_errors;
-            let scale =
-                if noise.sigmas.is_empty() { "the measured value" } else { "its usual one" };
+            let scale = if noise.is_relative() { "the measured value" } else { "its usual one" };
             format!(
-                "It is conditioned on noisy observables, each with an error of {least} to {most} times {scale}."
+                "It is conditioned on noisy observables, each with an error of {least} to {most} \
+                 times {scale}."
             )
         }
     };

@@ -8,6 +8,7 @@ use exoflow_plot::{Corner, CornerPosterior, Figure};
 use super::distribution::Distribution;
 use super::source::{Columns, Overlays, Source, index_of};
 use super::{Notes, plain};
+use crate::assignment::name_and_number;
 use crate::shared::Shared;
 
 #[derive(Args)]
@@ -17,7 +18,8 @@ pub struct Arguments {
     #[command(flatten)]
     columns: Columns,
     /// True values to mark, with commas between: --truth w_core=0.3,w_vol=0.1
-    #[arg(long = "truth", value_name = "NAME=VALUE", value_delimiter = ',', value_parser = truth)]
+    #[arg(long = "truth", value_name = "NAME=VALUE", value_delimiter = ',')]
+    #[arg(value_parser = name_and_number)]
     truths: Vec<(String, f64)>,
 }
 
@@ -72,10 +74,4 @@ fn summarise(
     let regions = (0..distribution.columns.len()).map(row_of).collect::<Result<_>>()?;
     let histograms = distribution.columns.into_iter().map(|it| Some(it?.histogram)).collect();
     Ok(CornerPosterior { name: source.name.clone(), histograms, regions })
-}
-
-fn truth(text: &str) -> Result<(String, f64), &'static str> {
-    let (name, value) = text.rsplit_once('=').ok_or("write NAME=VALUE, such as w_vol=0.1")?;
-    let value = value.trim().parse().ok().filter(|value: &f64| value.is_finite());
-    Ok((name.trim().to_owned(), value.ok_or("the value must be a finite number")?))
 }

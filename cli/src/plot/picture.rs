@@ -69,7 +69,7 @@ impl<Own: Args> Picture<Own> {
         warnings.extend(notes.of_model);
         let record = json!({
             "picture": name,
-            "library_version": env!("CARGO_PKG_VERSION"),
+            "library_version": exoflow::VERSION,
             "sources": notes.sources,
             "warnings": warnings,
         });

@@ -16,7 +16,7 @@ fn a_retrieval_writes_the_library_s_result_and_can_be_repeated_from_its_record()
         serde_json::from_slice(&folder.read("k2_111b_results/summary.json")).unwrap();
     assert_eq!(saved, summary);
     let record = &summary["provenance"];
-    assert!(record["seed"] == 5 && record["library_version"] == env!("CARGO_PKG_VERSION"));
+    assert!(record["seed"] == 5 && record["library_version"] == exoflow::VERSION);
 
     folder.write("again.toml", record["config"].as_str().unwrap());
     let printed = folder.run(DONE, "retrieve again.toml --threads 1");
