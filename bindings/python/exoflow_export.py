@@ -8,6 +8,7 @@ import inspect
 import json
 import math
 import os
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
@@ -253,5 +254,16 @@ def _write_safetensors(
         header[name] = {"dtype": "F32", "shape": tensor.shape, "data_offsets": [start, len(data)]}
     text = json.dumps(header).encode()
     text += b" " * (-len(text) % _HEADER_ALIGNMENT)
-    with open(path, "wb") as file:
-        file.write(len(text).to_bytes(_HEADER_ALIGNMENT, "little") + text + data)
+    _replace_file(path, len(text).to_bytes(_HEADER_ALIGNMENT, "little") + text + data)
+
+
+def _replace_file(path: str | os.PathLike[str], contents: bytes) -> None:
+    """Writes the whole file, or leaves it as it was. A link is followed."""
+    target = os.path.realpath(path)
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(target)) as folder:
+        draft = os.path.join(folder, "draft")
+        with open(draft, "wb") as file:
+            file.write(contents)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
