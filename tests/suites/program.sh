@@ -1,4 +1,4 @@
-# The exoflow program and its pictures: their tests, and the commands of its page as typed.
+# The exoflow program and its pictures: their tests, and the commands of their pages as typed.
 
 # features PACKAGE prints each crate of its build, with the features that are on.
 features() {
@@ -10,9 +10,18 @@ changed=$(comm -23 <(features exoflow) <(features exoflow-cli))
 
 "$CARGO" test --release --locked --package exoflow-cli --package exoflow-plot
 
-mkdir "$WORK/page"
-cd "$WORK/page"
-blocks sh "$ROOT/docs/cli.md" >../commands
-PATH=$LIB_DIR:$PATH bash -eu ../commands >../output 2>&1 ||
-    { cat ../output; fail "a command of docs/cli.md did not succeed"; }
-retrieves_wasp43b "$LIB_DIR/exoflow" describe page/wasp43b_results
+# follow PAGE types the commands of docs/PAGE.md in $WORK/PAGE, where its table is mine.csv.
+follow() (
+    mkdir "$WORK/$1"
+    cd "$WORK/$1"
+    blocks csv "$ROOT/docs/$1.md" >mine.csv
+    blocks sh "$ROOT/docs/$1.md" >../commands
+    [[ -s ../commands ]] || fail "docs/$1.md has no commands"
+    PATH=$LIB_DIR:$PATH bash -eu ../commands >../output 2>&1 ||
+        { cat ../output; fail "a command of docs/$1.md did not succeed"; }
+)
+
+for page in cli catalogues plots; do
+    follow "$page"
+done
+retrieves_wasp43b "$LIB_DIR/exoflow" describe cli/wasp43b_results
