@@ -15,7 +15,6 @@ import capi
 import synthetic_models
 from timing import Row
 
-PROBLEMS = ("linear12", "clear7", "cloudy6", "bimodal7", "emission16")
 TARGET_ESS = 1000
 ASK_POINTS = 10_000  # room for any batch
 WORKERS = (10, 100, 1000)
@@ -66,7 +65,7 @@ def print_speed_ups(name: str) -> None:
 
 def nautilus(problem: synthetic_models.Problem) -> tuple[int, float]:
     sampler = Sampler(
-        lambda cube: problem.lower + cube * (problem.upper - problem.lower),
+        problem.of_cube,
         problem.ln_likelihood,
         n_dim=len(problem.lower),
         n_live=LIVE_POINTS,
@@ -94,7 +93,7 @@ class Stopwatch:
 def rows() -> Iterator[Row]:
     for name in ("clear7", "emission16"):
         print_speed_ups(name)
-    for name in PROBLEMS:
+    for name in synthetic_models.NAMES:
         own_seconds = []
         for sampler in (ours, nautilus):
             problem = synthetic_models.load(name)

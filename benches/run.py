@@ -1,7 +1,6 @@
 """Times exoflow beside its peers on one core, and writes target/bench.json.
 
-Arguments choose among the groups interior, atmosphere, flow, posterior, retrieval and binding.
-The default is all.
+Arguments choose among the GROUPS. The default is all.
 """
 
 import dataclasses
@@ -12,7 +11,7 @@ import sys
 
 from timing import ROOT, Row
 
-GROUPS = ("interior", "atmosphere", "flow", "posterior", "retrieval", "binding")
+GROUPS = ("interior", "atmosphere", "flow", "posterior", "retrieval", "likelihood", "binding")
 
 
 def main() -> None:

@@ -29,6 +29,7 @@ BANDS = [
     [(2.35, 0.025, -25.6), (4.7, 0.045, -23.6)],
 ]
 CHECK_TOLERANCE = 1e-3
+NAMES = ("linear12", "clear7", "cloudy6", "bimodal7", "emission16")
 
 
 @dataclasses.dataclass
@@ -39,6 +40,13 @@ class Problem:
     y: Array
     sigma: Array
     ln_z: float
+    # A level in the first column, and then each parameter's quantile there.
+    quantiles: Array
+    # A parameter, a value of it between two modes, and the mass below that.
+    divide: tuple[int, float, float] | None
+
+    def of_cube(self, cube: Array) -> Array:
+        return self.lower + cube * (self.upper - self.lower)
 
     def ln_likelihood(self, theta: Array) -> Array:
         terms = ((self.predict(theta) - self.y) / self.sigma) ** 2
@@ -98,7 +106,12 @@ def load(name: str) -> Problem:
     x, y, sigma = np.loadtxt(folder / f"{name}.csv", delimiter=",", skiprows=1).T.copy()
     with np.errstate(divide="ignore"):
         predict = getattr(Models(x), name)
-    problem = Problem(predict, np.array(truth["lo"]), np.array(truth["hi"]), y, sigma, truth["lnz"])
+    quantiles = np.loadtxt(folder / f"{name}_quantiles.csv", delimiter=",", skiprows=1)
+    divide = None
+    if "mass_centre_below_2" in truth:
+        divide = (truth["names"].index("centre"), 2.0, truth["mass_centre_below_2"])
+    lower, upper = np.array(truth["lo"]), np.array(truth["hi"])
+    problem = Problem(predict, lower, upper, y, sigma, truth["lnz"], quantiles, divide)
     (ln_l,) = problem.ln_likelihood(np.array([truth["check_point"]]))
     assert abs(ln_l - truth["check_lnl"]) < CHECK_TOLERANCE
     return problem
