@@ -4,7 +4,6 @@ use std::ffi::CString;
 use std::ops::ControlFlow;
 
 use libc::c_void;
-use safer_ffi::char_p;
 
 use super::arguments::{Input, Output, Text, required};
 use super::boundary::{Status, boundary};
@@ -23,8 +22,9 @@ pub const EXOFLOW_STOP: i32 = 2;
 
 /// A host's model. For the point `theta[parameters]`, it fills `y[observables]`, the declared
 /// `derived` values and, unless `kind` is EXOFLOW_VALUES, `slopes`. The first two arrive as NaN and
-/// `slopes` as zeros. It returns EXOFLOW_FINE, EXOFLOW_REJECT or EXOFLOW_STOP. It runs under the
-/// caller's floating-point settings, and must return: no longjmp, and no exception.
+/// `slopes` as zeros. Without an observation, `y[0]` is ln L. It returns EXOFLOW_FINE,
+/// EXOFLOW_REJECT or EXOFLOW_STOP. It runs under the caller's floating-point settings, and must
+/// return: no longjmp, and no exception.
 pub type ModelCallback = Option<
     unsafe extern "C" fn(
         user_data: *mut c_void,
@@ -176,11 +176,13 @@ unsafe fn watcher_of(
     let callback = callback?;
     Some(move |progress| {
         let RetrievalProgress { stage, calls, ess, chi_squared, .. } = progress;
-        let stage = CString::new(stage).unwrap_or_default();
-        let stage = char_p::char_p_ref::from(stage.as_c_str());
-        let reply = floating_point::call_back(|| unsafe {
-            callback(user_data, Some(stage), calls as i64, ess, chi_squared)
-        });
-        if reply == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        report(stage, |stage| unsafe { callback(user_data, stage, calls as i64, ess, chi_squared) })
     })
+}
+
+/// Calls a host's progress callback with the stage as C text. Any reply but 0 asks to stop.
+pub(super) fn report(stage: &str, callback: impl FnOnce(Text<'_>) -> i32) -> ControlFlow<()> {
+    let stage = CString::new(stage).unwrap_or_default();
+    let reply = floating_point::call_back(|| callback(Some(stage.as_c_str().into())));
+    if reply == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
 }

@@ -1,21 +1,18 @@
 //! Training sets that are simulated or kept in files, and flows from them.
 
-use std::ffi::CString;
 use std::mem::MaybeUninit;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 
 use libc::c_void;
-use safer_ffi::char_p;
 
 use super::arguments::{Input, Output, Text, as_count, as_path, give, required};
 use super::boundary::{Status, boundary};
 use super::config::{ConfigHandle, or_default};
-use super::floating_point;
 use super::flow::{FlowHandle, boxed};
 use super::model::ModelHandle;
 use super::prior::PriorHandle;
-use super::retrieval_drivers::{ModelCallback, model_of};
+use super::retrieval_drivers::{ModelCallback, model_of, report};
 use crate::flow::{Progress, Shard, Source, TrainingProgress};
 use crate::numerics::memory;
 use crate::{Error, ModelCall, Response, Result, Want};
@@ -211,11 +208,8 @@ unsafe fn watcher_of(
         // NaN would trap in a host that compares it.
         let none = Progress { epoch: 0, training_loss: 0.0, validation_loss: 0.0 };
         let Progress { epoch, training_loss, validation_loss } = now.last_epoch.unwrap_or(none);
-        let stage = CString::new(now.stage).unwrap_or_default();
-        let stage = Some(char_p::char_p_ref::from(stage.as_c_str()));
-        let reply = floating_point::call_back(|| unsafe {
+        report(now.stage, |stage| unsafe {
             callback(user_data, stage, now.share_done, epoch as i64, training_loss, validation_loss)
-        });
-        if reply == 0 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })
     }
 }
