@@ -268,8 +268,9 @@ typedef int32_t (*exoflow_training_callback)(void *user_data,
 /**
  * A host's model. For the point `theta[parameters]`, it fills `y[observables]`, the declared
  * `derived` values and, unless `kind` is EXOFLOW_VALUES, `slopes`. The first two arrive as NaN and
- * `slopes` as zeros. It returns EXOFLOW_FINE, EXOFLOW_REJECT or EXOFLOW_STOP. It runs under the
- * caller's floating-point settings, and must return: no longjmp, and no exception.
+ * `slopes` as zeros. Without an observation, `y[0]` is ln L. It returns EXOFLOW_FINE,
+ * EXOFLOW_REJECT or EXOFLOW_STOP. It runs under the caller's floating-point settings, and must
+ * return: no longjmp, and no exception.
  */
 typedef int32_t (*exoflow_model_callback)(void *user_data,
                                           int32_t kind,
@@ -1689,9 +1690,9 @@ exoflow_status exoflow_retrieval_batch(exoflow_retrieval *retrieval,
                                        int64_t *out_waiting);
 
 /**
- * Takes the model's `y[n][observables]` for the n oldest points owed, in order. A row with a NaN,
- * or with an infinite prediction of a measurement, rejects its point, and is counted. If the call
- * fails, no point is taken. Since 0.1.
+ * Takes the model's `y[n][observables]` for the n oldest points owed, in order, or without an
+ * observation their n values of ln L. A row with a NaN, or with an infinite prediction of a
+ * measurement, rejects its point, and is counted. If the call fails, no point is taken. Since 0.1.
  */
 exoflow_status exoflow_retrieval_tell(exoflow_retrieval *retrieval,
                                       const double *y,

@@ -259,6 +259,14 @@ enum class Reply : std::int32_t {
 /// A host's own model.
 using HostModel = std::function<Reply(const Call &)>;
 
+/// A function from theta to ln L, as the model of a Retrieval::of_likelihood.
+inline HostModel likelihood(std::function<double(Span<const double> theta)> ln_l) {
+    return [of_theta = std::move(ln_l)](const Call &call) {
+        call.y[0] = of_theta(call.theta);
+        return Reply::fine;
+    };
+}
+
 /// A host's model for a training set, with the room that it needs. Derived values are dropped.
 struct Simulator {
     HostModel model;
@@ -1233,9 +1241,12 @@ public:
     using Handle::Handle;
 
     Retrieval(const Prior &prior, const Observation &observation, const Config &config = Config())
-        : Handle(detail::get<exoflow_retrieval *>(exoflow_retrieval_new, prior.raw(),
-                                                  live(observation), config.live())),
-          transforms_(prior.transforms_) {}
+        : Retrieval(prior, live(observation), config) {}
+
+    /// For a host that tells ln L itself, as the one value of `y`.
+    static Retrieval of_likelihood(const Prior &prior, const Config &config = Config()) {
+        return {prior, nullptr, config};
+    }
 
     // What a host declares before the start.
 
@@ -1371,6 +1382,11 @@ public:
         return detail::get<std::int64_t>(exoflow_retrieval_rejected, raw());
     }
 
+    /// The share of the prior that the model does not reject, from the scalar method.
+    Estimate accepted_share() const {
+        return detail::get_pair<Estimate>(exoflow_retrieval_accepted_share, raw());
+    }
+
     Standing progress() const {
         Standing now{detail::get_text(exoflow_retrieval_stage, raw()), 0, 0, 0};
         detail::check(exoflow_retrieval_progress(raw(), &now.calls, &now.ess, &now.chi_squared));
@@ -1386,6 +1402,11 @@ public:
     Flow flow() const { return detail::make<Flow>(exoflow_retrieval_flow, raw()); }
 
 private:
+    Retrieval(const Prior &prior, const exoflow_observation *observation, const Config &config)
+        : Handle(detail::get<exoflow_retrieval *>(exoflow_retrieval_new, prior.raw(), observation,
+                                                  config.live())),
+          transforms_(prior.transforms_) {}
+
     /// To the C API a null observation means "the host tells ln L", so a moved-from one is refused.
     static const exoflow_observation *live(const Observation &observation) {
         observation.count();

@@ -318,6 +318,7 @@ module exoflow
   type, extends(holder), public :: exoflow_retrieval
   contains
     procedure :: create => retrieval_create
+    procedure :: of_likelihood => retrieval_of_likelihood
     procedure :: free => retrieval_free
     ! What a host declares before the start.
     procedure :: set_names => retrieval_set_names
@@ -328,12 +329,15 @@ module exoflow
     procedure :: run => retrieval_run
     procedure :: run_callback => retrieval_run_callback
     procedure :: run_callback_32 => retrieval_run_callback_32
+    procedure :: run_likelihood => retrieval_run_likelihood
+    procedure :: run_likelihood_32 => retrieval_run_likelihood_32
     procedure :: check_derivatives => retrieval_check_derivatives
     procedure :: check_derivatives_32 => retrieval_check_derivatives_32
     procedure :: extend => retrieval_extend
     ! Ask and tell.
     generic :: ask => retrieval_ask, retrieval_ask_32
-    generic :: tell => retrieval_tell, retrieval_tell_32
+    generic :: tell => retrieval_tell, retrieval_tell_32, retrieval_tell_ln_l, &
+        retrieval_tell_ln_l_32
     procedure :: batch => retrieval_batch
     procedure :: recall => retrieval_recall
     generic :: interruptions => retrieval_interruptions, retrieval_interruptions_32
@@ -342,14 +346,16 @@ module exoflow
     procedure :: count => retrieval_count
     procedure :: calls => retrieval_calls
     procedure :: rejected => retrieval_rejected
+    generic :: accepted_share => retrieval_accepted_share, retrieval_accepted_share_32
     procedure :: stage => retrieval_stage
     generic :: progress => retrieval_progress, retrieval_progress_32
     procedure :: posterior => retrieval_posterior
     procedure :: flow => retrieval_flow
     generic :: assignment(=) => retrieval_assign
     procedure, private :: retrieval_ask, retrieval_ask_32, retrieval_tell, retrieval_tell_32, &
-        retrieval_interruptions, retrieval_interruptions_32, retrieval_progress, &
-        retrieval_progress_32, retrieval_assign
+        retrieval_tell_ln_l, retrieval_tell_ln_l_32, retrieval_interruptions, &
+        retrieval_interruptions_32, retrieval_accepted_share, retrieval_accepted_share_32, &
+        retrieval_progress, retrieval_progress_32, retrieval_assign
   end type exoflow_retrieval
 
   abstract interface
@@ -373,6 +379,21 @@ module exoflow
       integer, intent(inout) :: reply
     end subroutine exoflow_host_model_32
 
+    !> Gives ln L at the point theta, and fills the declared derived values. reply is as above.
+    subroutine exoflow_host_likelihood(theta, ln_l, derived, reply)
+      import :: real64
+      real(real64), intent(in) :: theta(*)
+      real(real64), intent(inout) :: ln_l, derived(*)
+      integer, intent(inout) :: reply
+    end subroutine exoflow_host_likelihood
+
+    subroutine exoflow_host_likelihood_32(theta, ln_l, derived, reply)
+      import :: real32
+      real(real32), intent(in) :: theta(*)
+      real(real32), intent(inout) :: ln_l, derived(*)
+      integer, intent(inout) :: reply
+    end subroutine exoflow_host_likelihood_32
+
     !> Called before each batch of a retrieval and at its end. False stops it with EXOFLOW_STOPPED.
     logical function exoflow_watcher(stage, calls, ess, chi_squared)
       import :: real64
@@ -386,6 +407,8 @@ module exoflow
   type :: host
     procedure(exoflow_host_model), pointer, nopass :: model => null()
     procedure(exoflow_host_model_32), pointer, nopass :: model_32 => null()
+    procedure(exoflow_host_likelihood), pointer, nopass :: likelihood => null()
+    procedure(exoflow_host_likelihood_32), pointer, nopass :: likelihood_32 => null()
     procedure(exoflow_watcher), pointer, nopass :: watcher => null()
     procedure(exoflow_training_watcher), pointer, nopass :: training_watcher => null()
     integer :: parameters = 0, observables = 0, derived = 0
@@ -2820,6 +2843,24 @@ contains
     call adopt(self, made, status, stat, errmsg)
   end subroutine retrieval_create
 
+  !> As create, for a host that tells ln L itself, as the one value of y.
+  subroutine retrieval_of_likelihood(self, prior, config, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    type(exoflow_prior), intent(in) :: prior
+    type(exoflow_config), intent(in), optional :: config
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(c_ptr) :: made, options
+    integer(c_int32_t) :: status
+
+    made = c_null_ptr
+    status = handle_of_config(config, options)
+    if (status == EXOFLOW_OK) then
+      status = exoflow_retrieval_new(prior%handle, c_null_ptr, options, made)
+    end if
+    call adopt(self, made, status, stat, errmsg)
+  end subroutine retrieval_of_likelihood
+
   subroutine retrieval_set_derived_count(self, count, stat, errmsg)
     class(exoflow_retrieval), intent(inout) :: self
     integer, intent(in) :: count
@@ -2922,6 +2963,16 @@ contains
     calls = -1
     call finish(exoflow_retrieval_rejected(self%handle, calls), stat, errmsg)
   end subroutine retrieval_rejected
+
+  !> The share of the prior that the model does not reject, from the scalar method.
+  subroutine retrieval_accepted_share(self, share, error, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    real(real64), intent(out) :: share, error
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call get_pair(self%handle, exoflow_retrieval_accepted_share, share, error, stat, errmsg)
+  end subroutine retrieval_accepted_share
 
   subroutine retrieval_stage(self, stage, stat, errmsg)
     class(exoflow_retrieval), intent(in) :: self
@@ -3057,6 +3108,19 @@ contains
     call finish(status, stat, errmsg)
   end subroutine retrieval_tell
 
+  !> The same without an observation. NaN and minus infinity reject their points.
+  subroutine retrieval_tell_ln_l(self, ln_l, ids, derived, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    real(real64), intent(in) :: ln_l(:)
+    integer(int64), intent(in), optional :: ids(:)
+    real(real64), intent(in), optional :: derived(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+
+    call retrieval_tell(self, reshape(ln_l, [1, size(ln_l)]), ids, derived, stat=stat, &
+        errmsg=errmsg)
+  end subroutine retrieval_tell_ln_l
+
   integer(c_int32_t) function tell_points(self, y, ids, derived, gradients, jacobians) &
       result(status)
     class(exoflow_retrieval), intent(inout) :: self
@@ -3184,6 +3248,35 @@ contains
     call finish(drive(self, carried, reentrant), stat, errmsg)
   end subroutine retrieval_run_callback_32
 
+  !> As run_callback, for a retrieval that of_likelihood has made.
+  subroutine retrieval_run_likelihood(self, likelihood, progress, reentrant, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    procedure(exoflow_host_likelihood) :: likelihood
+    procedure(exoflow_watcher), optional :: progress
+    logical, intent(in), optional :: reentrant
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(host) :: carried
+
+    carried%likelihood => likelihood
+    if (present(progress)) carried%watcher => progress
+    call finish(drive(self, carried, reentrant), stat, errmsg)
+  end subroutine retrieval_run_likelihood
+
+  subroutine retrieval_run_likelihood_32(self, likelihood, progress, reentrant, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    procedure(exoflow_host_likelihood_32) :: likelihood
+    procedure(exoflow_watcher), optional :: progress
+    logical, intent(in), optional :: reentrant
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    type(host) :: carried
+
+    carried%likelihood_32 => likelihood
+    if (present(progress)) carried%watcher => progress
+    call finish(drive(self, carried, reentrant), stat, errmsg)
+  end subroutine retrieval_run_likelihood_32
+
   !> Gives each parameter's relative error against finite differences, at a point of the prior's
   !> unit cube. One above 2 % is EXOFLOW_NUMERICAL_ERROR, and errors is then still filled.
   subroutine retrieval_check_derivatives(self, model, errors, cube, stat, errmsg)
@@ -3284,7 +3377,9 @@ contains
     wanted = merge(carried%parameters, room, kind == EXOFLOW_GRADIENTS)
     if (kind == EXOFLOW_VALUES) wanted = 0
     reply = EXOFLOW_FINE
-    if (associated(carried%model)) then
+    if (associated(carried%likelihood)) then
+      call carried%likelihood(theta(:carried%parameters), y(1), derived(:carried%derived), reply)
+    else if (associated(carried%model)) then
       allocate(slopes_64(room), source=0.0_real64)
       call carried%model(int(kind), theta(:carried%parameters), y(:carried%observables), &
           derived(:carried%derived), slopes_64, ld, reply)
@@ -3293,8 +3388,12 @@ contains
       allocate(y_32(carried%observables), source=narrowed(not_a_number))
       allocate(derived_32(carried%derived), source=narrowed(not_a_number))
       allocate(slopes_32(room), source=0.0_real32)
-      call carried%model_32(int(kind), narrowed(theta(:carried%parameters)), y_32, derived_32, &
-          slopes_32, ld, reply)
+      if (associated(carried%likelihood_32)) then
+        call carried%likelihood_32(narrowed(theta(:carried%parameters)), y_32(1), derived_32, reply)
+      else
+        call carried%model_32(int(kind), narrowed(theta(:carried%parameters)), y_32, derived_32, &
+            slopes_32, ld, reply)
+      end if
       y(:size(y_32)) = y_32
       derived(:size(derived_32)) = derived_32
       slopes(:wanted) = slopes_32(:wanted)
@@ -4125,6 +4224,20 @@ contains
         errmsg)
   end subroutine retrieval_tell_32
 
+  subroutine retrieval_tell_ln_l_32(self, ln_l, ids, derived, stat, errmsg)
+    class(exoflow_retrieval), intent(inout) :: self
+    real(real32), intent(in) :: ln_l(:)
+    integer(int64), intent(in), optional :: ids(:)
+    real(real32), intent(in), optional :: derived(:, :)
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64), allocatable :: derived_64(:, :)
+
+    if (present(derived)) allocate(derived_64(size(derived, 1, int64), size(derived, 2, int64)), &
+        source=widened(derived))
+    call retrieval_tell_ln_l(self, widened(ln_l), ids, derived_64, stat, errmsg)
+  end subroutine retrieval_tell_ln_l_32
+
   subroutine retrieval_interruptions_32(self, theta, ids, times, stat, errmsg)
     class(exoflow_retrieval), intent(inout) :: self
     real(real32), allocatable, intent(out) :: theta(:, :)
@@ -4137,6 +4250,19 @@ contains
     call retrieval_interruptions(self, theta_64, ids, times, stat, errmsg)
     theta = narrowed(theta_64)
   end subroutine retrieval_interruptions_32
+
+  subroutine retrieval_accepted_share_32(self, share, error, stat, errmsg)
+    class(exoflow_retrieval), intent(in) :: self
+    real(real32), intent(out) :: share, error
+    integer, intent(out), optional :: stat
+    character(*), intent(inout), optional :: errmsg
+    real(real64) :: share_64
+    real(real64) :: error_64
+
+    call retrieval_accepted_share(self, share_64, error_64, stat, errmsg)
+    share = narrowed(share_64)
+    error = narrowed(error_64)
+  end subroutine retrieval_accepted_share_32
 
   subroutine retrieval_progress_32(self, calls, ess, chi_squared, stat, errmsg)
     class(exoflow_retrieval), intent(in) :: self

@@ -93,9 +93,9 @@ pub unsafe extern "C" fn exoflow_retrieval_batch(
     })
 }
 
-/// Takes the model's `y[n][observables]` for the n oldest points owed, in order. A row with a NaN,
-/// or with an infinite prediction of a measurement, rejects its point, and is counted. If the call
-/// fails, no point is taken. Since 0.1.
+/// Takes the model's `y[n][observables]` for the n oldest points owed, in order, or without an
+/// observation their n values of ln L. A row with a NaN, or with an infinite prediction of a
+/// measurement, rejects its point, and is counted. If the call fails, no point is taken. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_retrieval_tell(
     retrieval: *mut RetrievalHandle,

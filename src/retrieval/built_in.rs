@@ -56,6 +56,7 @@ fn evaluate(
         (Want::Values, _) | (_, None) => model.evaluate_point(theta, y, &mut own_derived)?,
         (Want::Gradients, Some(model)) => {
             // The cotangent depends on all of y, so a first run must end before the adjoint begins.
+            // A Jacobian needs no such run, but costs about as much as the two together.
             model.evaluate_point(theta, y, &mut own_derived)?;
             let cotangent = observation
                 .ln_likelihood_gradient(aview1(y))

@@ -648,6 +648,59 @@ static void two_mode_fixtures(void) {
     exoflow_prior_free(prior);
 }
 
+/* It rejects half of the prior. */
+static int32_t tent(void *unused, int32_t kind, const double *theta, double *ln_l, double *derived,
+                    double *slopes) {
+    (void)unused, (void)kind, (void)derived, (void)slopes;
+    *ln_l = theta[0] < 0 ? NAN : -2 * (theta[0] + fabs(theta[1]));
+    return EXOFLOW_FINE;
+}
+
+/* Frees the retrieval. */
+static void show_tent(exoflow_retrieval *retrieval, double true_ln_z) {
+    double figures[4];
+    exoflow_posterior *posterior;
+    OK(exoflow_retrieval_posterior(retrieval, &posterior));
+    OK(exoflow_posterior_evidence(posterior, figures, figures + 1));
+    OK(exoflow_retrieval_accepted_share(retrieval, figures + 2, figures + 3));
+    CHECK(fabs(figures[0] - true_ln_z) < 0.15 && fabs(figures[2] - 0.5) < 0.1);
+    show_standing(retrieval);
+    SHOW("tent", figures);
+    exoflow_posterior_free(posterior);
+    exoflow_retrieval_free(retrieval);
+}
+
+static void likelihood_fixtures(void) {
+    enum { ROOM = 3 };
+    const double lower[2] = {-4, -4}, upper[2] = {4, 4};
+    double theta[ROOM * 2], ln_l[ROOM] = {INFINITY}, share, error;
+    int64_t count;
+    exoflow_config *config;
+    exoflow_prior *prior;
+    exoflow_retrieval *retrieval;
+    OK(exoflow_prior_uniform(lower, upper, 2, &prior));
+    OK(exoflow_retrieval_new(prior, NULL, NULL, &retrieval));
+    show_failure(exoflow_retrieval_offer_gradients(retrieval));
+    show_failure(exoflow_retrieval_accepted_share(retrieval, &share, &error));
+    OK(exoflow_retrieval_run_callback(retrieval, tent, NULL, NULL));
+    show_tent(retrieval, -log(128));
+
+    OK(exoflow_config_new("retrieval.rejected = 'outside_prior'", &config));
+    OK(exoflow_retrieval_new(prior, NULL, config, &retrieval));
+    OK(exoflow_retrieval_ask(retrieval, theta, 2, &count));
+    show_failure(exoflow_retrieval_tell(retrieval, ln_l, 1));
+    OK(exoflow_retrieval_recall(retrieval));
+    while (exoflow_retrieval_ask(retrieval, WHOLE(theta), &count) == EXOFLOW_OK && count > 0) {
+        for (int64_t point = 0; point < count; ++point) {
+            tent(NULL, EXOFLOW_VALUES, theta + 2 * point, ln_l + point, NULL, NULL);
+        }
+        OK(exoflow_retrieval_tell(retrieval, ln_l, count));
+    }
+    show_tent(retrieval, -log(64));
+    exoflow_config_free(config);
+    exoflow_prior_free(prior);
+}
+
 /* Reports between epochs come by the clock, so they are not shown. */
 static int32_t stop_after_two_epochs(void *unused, const char *stage, double share_done,
                                      int64_t epoch, double training, double validation) {
@@ -726,6 +779,7 @@ static void retrieval_fixtures(Setup s) {
     variational_fixtures(data);
     metropolis_fixtures(data);
     two_mode_fixtures();
+    likelihood_fixtures();
     built_in_fixtures(s);
     exoflow_observation_free(data);
 }

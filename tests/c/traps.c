@@ -1,7 +1,9 @@
 /* A host that traps floating-point exceptions survives, and gets its settings back. */
 #define _GNU_SOURCE
 #include <fenv.h>
+#include <float.h>
 
+#include "bell.h"
 #include "decay.h"
 
 enum { TRAPS = FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW | FE_UNDERFLOW };
@@ -84,6 +86,28 @@ static void check_retrieval(void) {
     CHECK(plain_run().ln_z == trapped.ln_z);
 }
 
+/* Where the bell rejects, it gives each value on which arithmetic could trap. */
+static int32_t trapped_bell(void *data, int32_t kind, const double *theta, double *ln_l,
+                            double *derived, double *slopes) {
+    CHECK(is_as_the_host_left_it());
+    stop_trapping();
+    if (bell(data, kind, theta, ln_l, derived, slopes) == EXOFLOW_REJECT) {
+        *ln_l = theta[1] < -1 ? NAN : theta[1] < 1 ? -DBL_MAX : -INFINITY;
+    }
+    resume_trapping();
+    return EXOFLOW_FINE;
+}
+
+static void check_likelihood(void) {
+    start_trapping();
+    exoflow_retrieval *retrieval = bell_retrieval("threads = 2");
+    OK(exoflow_retrieval_run_reentrant(retrieval, trapped_bell, trapped_progress, NULL));
+    const Finding found = finding_of(retrieval);
+    CHECK(is_as_the_host_left_it());
+    stop_trapping();
+    CHECK(is_right(found, BELL_LN_Z));
+}
+
 static int32_t trapped_training(void *reports, const char *stage, double share_done, int64_t epoch,
                                 double training, double validation) {
     (void)stage, (void)epoch;
@@ -147,6 +171,7 @@ int main(void) {
     check_atmosphere(TRANSIT);
     check_atmosphere(ECLIPSE "threads = 2");
     check_retrieval();
+    check_likelihood();
     check_simulation();
     return 0;
 }

@@ -473,6 +473,38 @@ void two_mode_fixtures() {
     show("intervals", intervals);
 }
 
+double tent(Span<const double> theta) {
+    return theta[0] < 0 ? std::nan("") : -2 * (theta[0] + std::abs(theta[1]));
+}
+
+void show_tent(const Retrieval &retrieval) {
+    const Estimate ln_z = retrieval.posterior().evidence(), share = retrieval.accepted_share();
+    show_standing(retrieval);
+    show("tent", Vector{ln_z.value, ln_z.error, share.value, share.error});
+}
+
+void likelihood_fixtures() {
+    const Prior prior = Prior::uniform({-4, -4}, {4, 4});
+    auto called = Retrieval::of_likelihood(prior);
+    show_failure([&] { called.offer_gradients(); });
+    show_failure([&] { called.accepted_share(); });
+    called.run(likelihood(tent));
+    show_tent(called);
+
+    auto told = Retrieval::of_likelihood(prior, Config("retrieval.rejected = 'outside_prior'"));
+    told.ask(1);
+    show_failure([&] { told.tell({HUGE_VAL}); });
+    told.recall();
+    while (const auto points = told.ask()) {
+        Vector ln_l;
+        for (std::size_t at = 0; at < points.theta.size(); at += 2) {
+            ln_l.push_back(tent({&points.theta[at], 2}));
+        }
+        told.tell(ln_l);
+    }
+    show_tent(told);
+}
+
 bool stop_after_two_epochs(const TrainingStanding &now) {
     if (now.epoch == 2) {
         show(now.stage.c_str(), Vector{now.share_done, 2, now.training_loss, now.validation_loss});
@@ -525,6 +557,7 @@ void retrieval_fixtures(const Model &model) {
     variational_fixtures(data);
     metropolis_fixtures(data);
     two_mode_fixtures();
+    likelihood_fixtures();
     built_in_fixtures(model);
 }
 

@@ -756,6 +756,66 @@ contains
     call prior%free()
   end subroutine two_mode_fixtures
 
+  subroutine tent(theta, ln_l, derived, reply)
+    real(real64), intent(in) :: theta(*)
+    real(real64), intent(inout) :: ln_l, derived(*)
+    integer, intent(inout) :: reply
+
+    ln_l = -2 * (theta(1) + abs(theta(2)))
+    derived(:0) = 0
+    if (theta(1) < 0) reply = EXOFLOW_REJECT
+  end subroutine tent
+
+  subroutine show_tent(retrieval)
+    type(exoflow_retrieval), intent(in) :: retrieval
+    type(exoflow_posterior) :: posterior
+    real(real64) :: figures(4)
+
+    call retrieval%posterior(posterior)
+    call posterior%evidence(figures(1), figures(2))
+    call retrieval%accepted_share(figures(3), figures(4))
+    call show_standing(retrieval)
+    call show('tent', figures)
+    call posterior%free()
+  end subroutine show_tent
+
+  subroutine likelihood_fixtures()
+    use, intrinsic :: ieee_arithmetic, only: ieee_positive_inf, ieee_value
+    type(exoflow_prior) :: prior
+    type(exoflow_config) :: run
+    type(exoflow_retrieval) :: retrieval
+    real(real64) :: theta(2, 5), ln_l(5), share, error
+    integer :: count
+
+    call prior%uniform([-4d0, -4d0], [4d0, 4d0])
+    call retrieval%of_likelihood(prior)
+    call retrieval%offer_gradients(stat, why)
+    call show_failure()
+    call retrieval%accepted_share(share, error, stat, why)
+    call show_failure()
+    call retrieval%run_likelihood(tent)
+    call show_tent(retrieval)
+
+    call run%create("retrieval.rejected = 'outside_prior'")
+    call retrieval%of_likelihood(prior, run)
+    call retrieval%ask(theta(:, :1), count)
+    call retrieval%tell([ieee_value(share, ieee_positive_inf)], stat=stat, errmsg=why)
+    call show_failure()
+    call retrieval%recall()
+    do
+      call retrieval%ask(theta, count)
+      if (count <= 0) exit
+      associate (x => theta(1, :count), y => theta(2, :count))
+        ln_l(:count) = merge(nan, -2 * (x + abs(y)), x < 0)
+      end associate
+      call retrieval%tell(ln_l(:count))
+    end do
+    call show_tent(retrieval)
+    call retrieval%free()
+    call run%free()
+    call prior%free()
+  end subroutine likelihood_fixtures
+
   logical function stop_after_two_epochs(stage, share_done, epoch, training_loss, validation_loss) &
       result(goes_on)
     character(*), intent(in) :: stage
@@ -828,6 +888,7 @@ contains
     call variational_fixtures()
     call metropolis_fixtures()
     call two_mode_fixtures()
+    call likelihood_fixtures()
     call built_in_fixtures()
     call line_data%free()
   end subroutine retrieval_fixtures

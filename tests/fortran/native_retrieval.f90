@@ -193,6 +193,38 @@ contains
     call inflated%free()
   end subroutine single_precision_problems_work
 
+  recursive subroutine tent(theta, ln_l, derived, reply)
+    real(real32), intent(in) :: theta(*)
+    real(real32), intent(inout) :: ln_l, derived(*)
+    integer, intent(inout) :: reply
+
+    derived(1) = abs(theta(1)) + abs(theta(2))
+    ln_l = -2 * derived(1)
+    reply = EXOFLOW_FINE
+  end subroutine tent
+
+  subroutine a_single_precision_likelihood_works()
+    type(exoflow_retrieval) :: retrieval
+    type(exoflow_posterior) :: posterior
+    real(real32) :: theta(nx, 2), ln_z, error, mean, sd
+    integer :: count, stat
+
+    call retrieval%of_likelihood(prior, config)
+    call retrieval%set_names(EXOFLOW_DERIVED, ['distance'])
+    call retrieval%run_likelihood_32(tent, reentrant=.true.)
+    call retrieval%posterior(posterior)
+    call posterior%evidence(ln_z, error)
+    call posterior%moments('distance', mean, sd)
+    call check(abs(ln_z - log(0.01)) < 0.2 .and. abs(mean - 1) < 0.15, 'the tent is found')
+
+    call retrieval%create(prior, seen)
+    call retrieval%ask(theta, count)
+    call retrieval%tell(times, stat=stat)
+    call check(stat == EXOFLOW_INVALID_ARGUMENT, 'ln L cannot pass for a prediction')
+    call posterior%free()
+    call retrieval%free()
+  end subroutine a_single_precision_likelihood_works
+
 end module retrieval_cases
 
 program native_retrieval
@@ -208,6 +240,7 @@ program native_retrieval
   call the_same_model_simulates()
   call mistakes_are_named()
   call single_precision_problems_work()
+  call a_single_precision_likelihood_works()
 
   call seen%free()
   call prior%free()

@@ -368,6 +368,27 @@ function two_mode_fixtures()
     emit("intervals", stack(interval -> [interval.lower, interval.upper], intervals))
 end
 
+tent((x, y)) = x < 0 ? NaN : -2 * (x + abs(y))
+
+function emit_tent(retrieval)
+    emit_standing(retrieval)
+    emit("tent", [evidence(posterior(retrieval))..., Exoflow.accepted_share(retrieval)...])
+end
+
+function likelihood_fixtures()
+    prior = uniform_prior([-4, -4], [4, 4])
+    emit_failure(() -> Retrieval(prior; gradients = true))
+    emit_failure(() -> Exoflow.accepted_share(Retrieval(prior)))
+    emit_tent(run!(tent, Retrieval(prior)))
+
+    told = Retrieval(prior; config = Config("retrieval.rejected = 'outside_prior'"))
+    emit_failure(() -> run!(_ -> Inf, told))
+    while (points = ask!(told)) !== nothing
+        tell!(told, map(tent, eachcol(points.theta)))
+    end
+    emit_tent(told)
+end
+
 function stop_after_two_epochs((; stage, share_done, epoch, training_loss, validation_loss))
     epoch == 2 && emit(stage, [share_done, epoch, training_loss, validation_loss])
     return epoch != 2
@@ -485,6 +506,7 @@ ask_tell_fixtures()
 variational_fixtures()
 metropolis_fixtures()
 two_mode_fixtures()
+likelihood_fixtures()
 built_in_fixtures(model)
 simulation_fixtures(flow, model, config)
 predictive_fixtures(model, config)

@@ -1,4 +1,5 @@
-for name in errors problem threads traps memory retrieval checkpoints simulation variational yardsticks; do
+for name in errors problem threads traps memory retrieval likelihood checkpoints simulation \
+    variational yardsticks; do
     build_c "tests/c/$name.c" -pthread -ldl
     run_silently "./$name"
 done

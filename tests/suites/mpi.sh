@@ -8,7 +8,9 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 cd "$WORK"
 driver=$ROOT/bindings/mpi
 mpicc -std=c99 -O1 -g "${WARNINGS[@]}" -I"$ROOT/include" -c "$driver/exoflow_mpi.c" -o driver.o
-CC=mpicc build_c "$ROOT/tests/mpi/ranks.c" -I"$driver" driver.o
+for name in ranks likelihood; do
+    CC=mpicc build_c "$ROOT/tests/mpi/$name.c" -I"$driver" driver.o
+done
 mpif90 "$ROOT/bindings/fortran/exoflow_c.f90" "$driver/exoflow_mpi.f90" "$ROOT/tests/mpi/ranks.f90" \
     driver.o -o ranks_fortran "${LINK[@]}"
 
@@ -25,4 +27,5 @@ agrees_on_any_ranks() {
 
 agrees_on_any_ranks ./ranks
 agrees_on_any_ranks ./ranks init
+agrees_on_any_ranks ./likelihood
 agrees_on_any_ranks ./ranks_fortran

@@ -30,7 +30,7 @@ end
 
 Answer the points `ids` in any order, or else the oldest that are owed, with a column of `y` for
 each. A NaN rejects its point. A batch that wants derivatives needs `gradient[parameter, point]` or
-`jacobian[observable, parameter, point]`.
+`jacobian[observable, parameter, point]`. Without an observation, `y` is a vector of ln L.
 """
 function tell!(
     run::Retrieval,
@@ -41,13 +41,15 @@ function tell!(
     jacobian::Union{AbstractArray{<:Real},Nothing} = nothing,
 )
     kind = isnothing(gradient) && isnothing(jacobian) ? :values : batch!(run).kind
-    answer = (; y, derived, gradient, jacobian)
-    tell_points(run, sizes(run), kind, convert(Vector{Int64}, ids), answer)
+    counts = sizes(run)
+    is_one_value_a_point = y isa AbstractVector && counts.observables == 1
+    answer = (; y = is_one_value_a_point ? reshape(y, 1, :) : y, derived, gradient, jacobian)
+    tell_points(run, counts, kind, convert(Vector{Int64}, ids), answer)
     return run
 end
 
 function tell_points(run::Retrieval, counts::NamedTuple, kind::Symbol, ids::Vector{Int64}, answer)
-    y = points("y", answer.y, counts.observables)
+    y = points("y", answer.y isa Real ? [answer.y] : answer.y, counts.observables)
     derived = given("derived", answer.derived, counts.derived)
     found = slopes(counts, kind, answer.gradient, answer.jacobian)
     arrays = (y, length(y), derived, length(derived), found, length(found))

@@ -98,7 +98,7 @@ function resample(result::Posterior, count::Integer; seed::Integer)
     return output_array((size(result)[1], count), C.exoflow_posterior_resample, result, seed)
 end
 
-estimate(call, result::Posterior) = NamedTuple{(:value, :error)}(output_pair(Float64, call, result))
+estimate(call, handle::Handle) = NamedTuple{(:value, :error)}(output_pair(Float64, call, handle))
 
 """
     evidence(result) -> (; value, error)

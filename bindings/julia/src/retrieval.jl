@@ -1,10 +1,11 @@
 """
     Retrieval(prior, observation; config = nothing, parameters = [], derived = [],
               jacobians = false, gradients = false)
+    Retrieval(prior; config = nothing, parameters = [], derived = [])
 
 A run that finds the posterior and the evidence of any model, through [`run!`](@ref), or
 [`ask!`](@ref) and [`tell!`](@ref). It takes one call at a time. `finalize` lets go of its
-checkpoint at once.
+checkpoint at once. Without an observation, your model's `y` is ln L itself.
 
 The keywords after `config` describe your own model. `parameters` and `derived` hold a `name` or a
 `name => unit` for each value. `jacobians` offers the usual matrix, `[observable, parameter]`, and
@@ -19,7 +20,7 @@ end
 
 function Retrieval(
     prior::Prior,
-    observation::Observation;
+    observation::Union{Observation,Nothing} = nothing;
     config::OptionalConfig = nothing,
     parameters = (),
     derived = (),
@@ -34,7 +35,7 @@ function Retrieval(
     check(C.exoflow_retrieval_set_derived_count(run, length(derived)))
     set_names(run, :parameters, parameters)
     set_names(run, :derived, derived)
-    jacobians && check(C.exoflow_retrieval_offer_jacobians(run, 1, width(observation)))
+    jacobians && check(C.exoflow_retrieval_offer_jacobians(run, 1, width(run, :observables)))
     gradients && check(C.exoflow_retrieval_offer_gradients(run))
     return run
 end
@@ -80,6 +81,13 @@ calls(run::Retrieval) = map(kind -> output(Int64, C.exoflow_retrieval_calls, run
 
 "The number of calls whose point was rejected or skipped."
 rejected(run::Retrieval) = output(Int64, C.exoflow_retrieval_rejected, run)
+
+"""
+    Exoflow.accepted_share(retrieval) -> (; value, error)
+
+The share of the prior that the model does not reject, from the scalar method.
+"""
+accepted_share(run::Retrieval) = estimate(C.exoflow_retrieval_accepted_share, run)
 
 """
     Exoflow.progress(retrieval) -> (; stage, calls, ess, chi_squared)

@@ -11,10 +11,10 @@ end
 Call a built-in model or your own until the run has finished or spent its budget, and return the
 retrieval. After an error or a stop, the same call goes on with nothing lost.
 
-`f(theta)` returns `y`, or `(; y, derived)`, or `nothing` to reject the point. If derivatives were
-offered, it is also called as `f(theta, :jacobians)` or `f(theta, :gradients)`, and then adds
-`jacobian` or `gradient` to that tuple. It runs in a plain loop over [`ask!`](@ref) and
-[`tell!`](@ref), one point at a time.
+`f(theta)` returns `y`, or `(; y, derived)`, or `nothing` to reject the point. Without an
+observation, `y` is the number ln L. If derivatives were offered, it is also called as
+`f(theta, :jacobians)` or `f(theta, :gradients)`, and then adds `jacobian` or `gradient` to that
+tuple. It runs in a plain loop over [`ask!`](@ref) and [`tell!`](@ref), one point at a time.
 
 `progress((; stage, calls, ess, chi_squared))` is called before each batch and at the end. It stops
 the run with `EXOFLOW_STOPPED` by returning `false`.
