@@ -268,8 +268,9 @@ typedef int32_t (*exoflow_training_callback)(void *user_data,
 /**
  * A host's model. For the point `theta[parameters]`, it fills `y[observables]`, the declared
  * `derived` values and, unless `kind` is EXOFLOW_VALUES, `slopes`. The first two arrive as NaN and
- * `slopes` as zeros. It returns EXOFLOW_FINE, EXOFLOW_REJECT or EXOFLOW_STOP. It runs under the
- * caller's floating-point settings, and must return: no longjmp, and no exception.
+ * `slopes` as zeros. Without an observation, `y[0]` is ln L. It returns EXOFLOW_FINE,
+ * EXOFLOW_REJECT or EXOFLOW_STOP. It runs under the caller's floating-point settings, and must
+ * return: no longjmp, and no exception.
  */
 typedef int32_t (*exoflow_model_callback)(void *user_data,
                                           int32_t kind,
@@ -713,8 +714,9 @@ exoflow_status exoflow_observation_correlated(const double *y,
                                               exoflow_observation **out_observation);
 
 /**
- * Reads the files of the config's `[[spectrum]]` tables. The values are depths, as fractions, in
- * the order of the bins of a model from the same config. `observation.error_inflation` acts as
+ * Reads the config's data, in the order of the observables of a model from the same config: the
+ * depths, as fractions, in the files of its `[[spectrum]]` tables, or else its
+ * `[observation.measured]`. `observation.error_inflation` acts as
  * exoflow_observation_with_inflation does. Since 0.1.
  */
 exoflow_status exoflow_observation_load(const exoflow_config *config,
@@ -1397,9 +1399,9 @@ exoflow_status exoflow_flow_measure(const exoflow_flow *flow,
 
 /**
  * Trains a flow on `theta[count][parameters]`, conditioned on `y[count][observables]`: as it is,
- * unless `[training]` asks for noise. A `y_len` of 0 gives a flow with no condition.
- * `config` gives `[network]`, `[training]` and
- * `threads`. `config`, `progress` and `user_data` may be null. Since 0.1.
+ * unless `[training]` asks for noise. A `y_len` of 0 gives a flow with no condition. `config`
+ * gives `[network]`, `[training]` and `threads`. `config`, `progress` and `user_data` may be null.
+ * Since 0.1.
  */
 exoflow_status exoflow_flow_train(const exoflow_config *config,
                                   const double *theta,
@@ -1414,8 +1416,8 @@ exoflow_status exoflow_flow_train(const exoflow_config *config,
 /**
  * Simulates a model over its prior, and trains a flow on noisy measurements of the results, for
  * exoflow_flow_posterior, or on the results themselves if `training.conditions` is "exact".
- * `config` gives `[network]`, `[training]` and `threads`. `config`,
- * `progress` and `user_data` may be null. Since 0.1.
+ * `config` gives `[network]`, `[training]` and `threads`. `config`, `progress` and `user_data` may
+ * be null. Since 0.1.
  */
 exoflow_status exoflow_flow_train_on_model(const exoflow_model *model,
                                            const exoflow_config *config,
@@ -1709,9 +1711,9 @@ exoflow_status exoflow_retrieval_batch(exoflow_retrieval *retrieval,
                                        int64_t *out_waiting);
 
 /**
- * Takes the model's `y[n][observables]` for the n oldest points owed, in order. A row with a NaN,
- * or with an infinite prediction of a measurement, rejects its point, and is counted. If the call
- * fails, no point is taken. Since 0.1.
+ * Takes the model's `y[n][observables]` for the n oldest points owed, in order, or without an
+ * observation their n values of ln L. A row with a NaN, or with an infinite prediction of a
+ * measurement, rejects its point, and is counted. If the call fails, no point is taken. Since 0.1.
  */
 exoflow_status exoflow_retrieval_tell(exoflow_retrieval *retrieval,
                                       const double *y,
