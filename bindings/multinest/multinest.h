@@ -6,10 +6,13 @@
 #include <string.h>
 
 #ifdef __cplusplus
+/* A host may include this file inside extern "C". */
+extern "C++" {
 #include <algorithm>
 #include <cstring>
 #include <exception>
 #include <string>
+}
 
 extern "C" {
 #endif
@@ -34,6 +37,7 @@ void exoflow_multinest_run(int importance, int multimodal, int nlive, double tol
 #ifdef __cplusplus
 }
 
+extern "C++" {
 namespace nested {
 
 typedef void (*LogLikelihood)(double *cube, int &ndims, int &npar, double &lnew, void *context);
@@ -99,6 +103,7 @@ inline void run(int IS, int mmodal, int /* ceff */, int nlive, double tol, doubl
 }
 
 }  // namespace nested
+}
 
 /* The library has a run() of its own, with other arguments, for hosts that load it by name. */
 #elif !defined(EXOFLOW_MULTINEST_LIBRARY)

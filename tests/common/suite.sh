@@ -33,6 +33,13 @@ needs() {
     done
 }
 
+# Sets $flang to the newest one, or to $FLANG.
+needs_flang() {
+    flang=$(compgen -c flang | grep -E '^flang(-new)?(-[0-9]+)?$' | sort -V | tail -n 1 || true)
+    flang=${FLANG:-$flang}
+    needs "${flang:-flang}"
+}
+
 # needs_python MODULE... sets $python to an interpreter that has them.
 needs_python() {
     python=${PYTHON:-python3}

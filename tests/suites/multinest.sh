@@ -1,7 +1,8 @@
 # Hosts of MultiNest's three faces, relinked, and unmodified PyMultiNest.
 source tests/common/multinest.sh
 needs gfortran "$CXX" mpicc mpiexec nm
-needs_python anesthetic getdist pymultinest
+needs_flang
+needs_python anesthetic getdist mpi4py pymultinest
 install_multinest -DEXOFLOW_MULTINEST_MPI=ON
 readonly HANG_SECONDS=300
 hosts=$ROOT/tests/multinest
@@ -20,6 +21,9 @@ for source in fixed_form.f modern.f90; do
         nested.o "${link[@]}" -lmultinest -o "${source%.*}"
     run_silently "./${source%.*}"
 done
+rm ./*.mod
+"$flang" -Werror "$MULTINEST/nested.f90" "$hosts/modern.f90" "${link[@]}" -lmultinest -o modern
+run_silently ./modern
 [[ ! -e unused ]] || fail "outfile = .false. made a folder"
 "$CXX" -std=c++11 "${WARNINGS[@]}" "$hosts/object.cpp" "${link[@]}" -lmultinest -o object_host
 ./object_host 2>output || { cat output; fail "the C++ host did not succeed"; }
@@ -79,4 +83,10 @@ timeout "$HANG_SECONDS" mpiexec -n 3 ./multinest_mpi.exe truncated/ -1 >output 2
 says EXOFLOW_INVALID_FILE truncated/
 
 echo "PyMultiNest"
-LD_LIBRARY_PATH=$MULTINEST "$python" -m unittest discover --buffer -s "$hosts"
+export LD_LIBRARY_PATH=$MULTINEST
+# mpi4py's wheel asks for MPICH by a name that Debian's lacks.
+mpich=$(ldd "$MULTINEST/libmultinest_mpi.so" | awk '/libmpich\.so\.12/ { print $3 }')
+[[ -z $mpich ]] || ln -s "$mpich" "$MULTINEST/libmpi.so.12"
+timeout "$HANG_SECONDS" mpiexec -n 2 "$python" "$hosts/ranks.py" >output ||
+    fail "PyMultiNest did not succeed under MPI"
+"$python" -m unittest discover --buffer -s "$hosts"

@@ -167,19 +167,21 @@ static exoflow_status sample(Job *job) {
 static exoflow_status give_verdict(const Job *job, const exoflow_posterior *posterior) {
     char explanation[MESSAGE_LEN / 2], text[MESSAGE_LEN];
     int32_t verdict;
-    int64_t calls;
+    int64_t calls, seed;
     double ess, ln_z = NAN, error = NAN;
     TRY(exoflow_posterior_verdict(posterior, &verdict));
     TRY(exoflow_posterior_explanation(posterior, explanation, sizeof explanation, NULL));
     TRY(exoflow_posterior_model_calls(posterior, &calls));
     TRY(exoflow_posterior_ess(posterior, &ess));
+    TRY(exoflow_posterior_seed(posterior, &seed));
     exoflow_posterior_evidence(posterior, &ln_z, &error);
     const char *hint = strstr(explanation, "retrieval.")
                            ? ". Such keys go in the variable " CONFIG_VARIABLE
                              ", and maxIter also limits the calls"
                            : "";
-    snprintf(text, sizeof text, "%s%s\nln Z %.4f +- %.4f, ESS %.0f from %" PRId64 " calls, seed %d",
-             explanation, hint, ln_z, error, ess, calls, job->seed);
+    snprintf(text, sizeof text,
+             "%s%s\nln Z %.4f +- %.4f, ESS %.0f from %" PRId64 " calls, seed %" PRId64, explanation,
+             hint, ln_z, error, ess, calls, seed);
 
     if (verdict != EXOFLOW_TRUSTED) {
         notify("%s", text);

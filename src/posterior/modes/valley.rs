@@ -17,6 +17,8 @@ const SIGNIFICANCE: f64 = 8.0;
 const LEAST_DROP: f64 = 0.5;
 /// A side's flank is so many effective draws next to the gap, and a side has at least so many.
 const FLANK_DRAWS: f64 = 12.0;
+/// A side of fewer effective draws is little more than its flank.
+const CLUMP_DRAWS: f64 = 3.0 * FLANK_DRAWS;
 /// A lighter side would be lost in the rounding of the sums.
 const LEAST_SHARE: f64 = 1e-5;
 /// Gaps are tried in steps of this part of their draws.
@@ -56,9 +58,9 @@ pub(super) fn find(mut draws: Vec<Draw>) -> Result<Option<Valley>> {
             else {
                 continue;
             };
-            let gap = rising.between(below, above);
-            if lower.ends_at(gap) > best.0 && upper.ends_at(gap) > best.0 {
-                best = (lower.ends_at(gap).min(upper.ends_at(gap)), Some((below, above)));
+            let significance = significance([lower, upper], rising.between(below, above));
+            if significance > best.0 {
+                best = (significance, Some((below, above)));
             }
         }
         span += span.div_ceil(2);
@@ -68,6 +70,19 @@ pub(super) fn find(mut draws: Vec<Draw>) -> Result<Option<Valley>> {
         let inside = draws[below + 1..above].iter().map(|draw| (draw.position, draw.weight));
         Valley { position: lightest_cell::<CELLS_PER_VALLEY>(gap, inside).0, significance: best.0 }
     }))
+}
+
+/// Of a gap as the valley between two sides.
+fn significance(sides: [&Side; 2], gap: Stretch) -> f64 {
+    let thinning = sides[0].core.outweighs(gap).min(sides[1].core.outweighs(gap));
+    if thinning <= SIGNIFICANCE {
+        return thinning;
+    }
+    let [lower, upper] = sides.map(|side| side.ends_at(gap));
+    // One side may bear half of the other's proof, unless that could be a chance clump in a tail.
+    let has_clump = sides.iter().any(|side| side.whole.ess() < CLUMP_DRAWS);
+    let weaker = if has_clump { lower.min(upper) } else { 2.0 * lower.min(upper) };
+    thinning.min(lower.midpoint(upper)).min(weaker)
 }
 
 /// Of equal cells in `range`, the middle and the weight of that which holds the least of these
@@ -161,15 +176,11 @@ struct Side {
 }
 
 impl Side {
-    /// How significantly.
+    /// The log likelihood ratio against its going on across the gap.
     fn ends_at(&self, gap: Stretch) -> f64 {
-        let thinning = self.core.outweighs(gap);
-        if thinning <= SIGNIFICANCE {
-            return thinning;
-        }
         let is_empty = gap.weight < self.whole.grain();
         let cliff = if is_empty { self.flank.outweighs(gap) } else { 0.0 };
-        thinning.min(cliff.max(self.fall_of_ln_l(self.flank + gap)))
+        cliff + self.fall_of_ln_l(self.flank + gap)
     }
 
     /// The Gaussian log likelihood ratio against a fall of [`LEAST_DROP`] or less.

@@ -184,3 +184,38 @@ fn make_older(path: &Path, other: &Path) -> io::Result<()> {
     let time = fs::metadata(other)?.modified()?.checked_sub(AGE_OF_WEIGHTED_FILE);
     File::open(path)?.set_modified(time.unwrap_or(SystemTime::UNIX_EPOCH))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::posterior::tests::ramp;
+
+    #[test]
+    fn the_parts_of_a_posterior_share_its_evidence() {
+        let ln_z = Estimate { value: -3.0, error: 0.01 };
+        let ln_posteriors = Some(ramp().weights.iter().map(|weight| weight.ln()).collect());
+        let posterior = Posterior { evidence: Some(ln_z), ln_posteriors, ..ramp() };
+        let table = posterior.multinest_table(&MultinestOptions::default()).unwrap();
+        let below = |end: f64| (0..1000).filter(|&row| table.values[[row, 0]] < end).collect();
+
+        assert_eq!(table.part(below(1.0)).ln_z, ln_z);
+        let half = table.part(below(0.5));
+        assert!((half.ln_z.value - (-3.0 + 0.25_f64.ln())).abs() < 1e-9);
+        // The integrals of the squared weights give it.
+        assert!((half.ln_z.error - 0.01_f64.hypot((8.0_f64 / 3000.0).sqrt())).abs() < 1e-4);
+        assert!((half.moments[0].0 - 1.0 / 3.0).abs() < 1e-5);
+        assert_eq!(table.values[[half.best, 0]], 0.4995);
+    }
+
+    #[test]
+    fn a_refusal_writes_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |derived_only| {
+            let options = MultinestOptions { derived_only, ..MultinestOptions::default() };
+            ramp().write_multinest(folder.path().join("1-"), &options, &[])
+        };
+        assert!(matches!(write(false), Err(Error::Unavailable(text)) if text.contains("ln L")));
+        assert!(matches!(write(true), Err(Error::Config(text)) if text.contains("derived_only")));
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+    }
+}
