@@ -178,7 +178,7 @@ exoflow_status folder_claim(Folder *folder, const char *root) {
         close(folder->seed_file);
         return fail(EXOFLOW_CHECKPOINT_LOCKED,
                     "root is \"%s\", which another run is using; give each its own or, under MPI, "
-                    "use libmultinest_mpi",
+                    "use libmultinest_mpi and have MPI initialised",
                     folder->root);
     }
     folder->is_claimed = true;

@@ -112,6 +112,10 @@ exoflow_status make_config(const Arguments *arguments, int seed, const char *che
     }
     const exoflow_status status = exoflow_config_new(toml, out_config);
     free(toml);
+    if (status == EXOFLOW_INVALID_ARGUMENT && checkpoint) {
+        return fail(status, "root leads to \"%s\", which is not UTF-8 text; give another",
+                    checkpoint);
+    }
     TRY(status);
     const char *changes = getenv(CONFIG_VARIABLE);
     return changes ? exoflow_config_update(*out_config, changes) : EXOFLOW_OK;
