@@ -24,6 +24,12 @@ pub(crate) fn spread(values: impl Iterator<Item = f64> + Clone) -> f64 {
     (high - low) / NORMAL_SPAN
 }
 
+/// The least and the greatest.
+pub(crate) fn range_of<'a>(values: impl IntoIterator<Item = &'a f64>) -> [f64; 2] {
+    let widen = |[low, high]: [f64; 2], &value: &f64| [low.min(value), high.max(value)];
+    values.into_iter().fold([f64::INFINITY, f64::NEG_INFINITY], widen)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
