@@ -132,6 +132,7 @@ impl Rounds {
             emulator,
             likelihood: &task.likelihood,
             anchors: &self.modes,
+            peaks: &[],
             warm_share: CORRECTIONS_WARM_SHARE,
         })
     }

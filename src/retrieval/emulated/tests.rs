@@ -5,6 +5,7 @@ use nalgebra::{DMatrix, DVector};
 use super::*;
 use crate::numerics::Threads;
 use crate::numerics::mixture::{Mixture, Tails};
+use crate::posterior::Verdict;
 use crate::problem::{Observation, Prior};
 use crate::retrieval::chart::Chart;
 
@@ -74,7 +75,7 @@ fn a_proposal_that_is_too_narrow_or_misplaced_fails_the_verdict() {
         let peak = (DVector::repeat(DIM, centre), DMatrix::identity(DIM, DIM) * width.powi(2));
         let mixture = Mixture::of_peaks([peak].into_iter(), Tails::Normal).unwrap();
         let mut run = Run::finished();
-        run.learning().proposal = Some(Proposal::of(mixture));
+        run.learning().correction = Some(Correction::from_mixture(mixture));
         run.learning().retries = MAX_RETRIES;
         let outcome = run.go_on();
         assert_eq!(outcome.verdict, Verdict::NotConverged, "{:?}", outcome.evidence);
@@ -84,9 +85,7 @@ fn a_proposal_that_is_too_narrow_or_misplaced_fails_the_verdict() {
 #[test]
 fn an_emulator_that_fails_its_correction_is_trained_again() {
     let mut run = Run::finished();
-    let learning = run.learning();
-    learning.proposal = None;
-    learning.rounds.emulator.as_mut().unwrap().frame.centres[0] += 2.5 * SIGMA;
+    run.learning().rounds.emulator.as_mut().unwrap().frame.centres[0] += 2.5 * SIGMA;
     let outcome = run.go_on();
     assert_eq!(outcome.verdict, Verdict::Trusted);
     assert!(outcome.evidence.unwrap().value.abs() < 0.03);

@@ -62,6 +62,11 @@ pub(in crate::retrieval) fn best_fits(task: &Task, calls: &Calls) -> Outcome {
 }
 
 impl Correction {
+    #[cfg(test)]
+    pub(in crate::retrieval) fn from_mixture(mixture: crate::numerics::mixture::Mixture) -> Self {
+        Self { pools: Vec::new(), proposal: Some(Proposal::of(mixture)) }
+    }
+
     /// Notes the calls of the points that it last handed out.
     pub(in crate::retrieval) fn record(&mut self, batch: Range<usize>) {
         if let Some(pool) = self.pools.last_mut() {

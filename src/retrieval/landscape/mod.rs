@@ -9,17 +9,22 @@ mod pool;
 mod proposal;
 mod quench;
 
-use nalgebra::DVector;
+use nalgebra::{DMatrix, DVector};
 use ndarray::{Array2, ArrayView2};
 
 pub(super) use self::correction::{Correction, Tally, best_fits};
 pub(super) use self::emulator::{Emulator, Frame, Gate};
 pub(super) use self::exploration::{Exploration, Findings, latin_hypercube};
 pub(super) use self::particles::Particles;
+pub(super) use self::proposal::fair_particles;
 pub(super) use self::quench::{laplace_mixture, quench};
 use super::descent::rows_of;
 use super::engine::Task;
+use super::peak::Peak;
 use crate::error::Result;
+use crate::numerics::least_squares::covariance_of;
+use crate::numerics::mixture::{Mixture, Tails};
+use crate::numerics::random::Stream;
 use crate::problem::Likelihood;
 
 /// A call this far above its prediction, in beta ln L, is a surprise.
@@ -30,6 +35,8 @@ pub(super) const LETDOWN: f64 = -2.0;
 /// One this far below is behind a wall, like a rejected point, and says nothing of any ridge.
 pub(super) const WALL: f64 = -1e6;
 
+const PEAK_TAILS: Tails = Tails::Student(8);
+
 /// The emulated likelihood.
 #[derive(Clone, Copy)]
 pub(super) struct Landscape<'a> {
@@ -39,6 +46,8 @@ pub(super) struct Landscape<'a> {
     pub likelihood: &'a Likelihood,
     /// Known points of its modes, in z, which particles may not find.
     pub anchors: &'a [DVector<f64>],
+    /// Modes whose shape is known without the emulator.
+    pub peaks: &'a [Peak],
     /// The share of a pool's candidates that follow the root of the emulated likelihood. They bound
     /// the weights where the emulator is too low.
     pub warm_share: f64,
@@ -47,6 +56,24 @@ pub(super) struct Landscape<'a> {
 impl Landscape<'_> {
     pub(super) fn ln_l(self, points: ArrayView2<'_, f64>) -> Result<Vec<f64>> {
         self.emulator.ln_l(self.likelihood, points)
+    }
+
+    /// So many draws from the peaks at this beta, or none if there are no peaks.
+    pub(super) fn near_peaks(self, count: usize, beta: f64, stream: &mut Stream) -> Array2<f64> {
+        let Some(peaks) = self.peak_mixture(beta) else { return self.points_at(&[]) };
+        let mut points = vec![DVector::zeros(self.task.dim); count];
+        for z in &mut points {
+            peaks.draw(stream, z.as_mut_slice());
+        }
+        self.points_at(&points)
+    }
+
+    fn peak_mixture(self, beta: f64) -> Option<Mixture> {
+        let of_prior = DMatrix::identity(self.task.dim, self.task.dim) * (1.0 - beta);
+        let tempered = |peak: &Peak| {
+            Some((peak.centre.clone(), covariance_of(&(&peak.precision * beta + &of_prior))?))
+        };
+        Mixture::of_peaks(self.peaks.iter().filter_map(tempered), PEAK_TAILS)
     }
 
     pub(super) fn points_at(self, z: &[DVector<f64>]) -> Array2<f64> {

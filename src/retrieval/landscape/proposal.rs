@@ -31,6 +31,8 @@ const WARM_SHARE: f64 = 0.1;
 const QUENCHED_SHARE: f64 = 0.06;
 const PRIOR_SHARE: f64 = 0.01;
 const DEFENCE_SHARE: f64 = WARM_SHARE + QUENCHED_SHARE + PRIOR_SHARE;
+/// Of the first fit. The passes drop the peaks that hold no mass.
+const PEAKS_SHARE: f64 = 0.1;
 const DEFENCE_TAILS: Tails = Tails::Student(5);
 /// The fitted components have this many degrees of freedom, and one for each dimension.
 const LEAST_FREEDOM: usize = 6;
@@ -46,6 +48,7 @@ const PARTICLES_PER_DIM: usize = 400;
 const MAX_PARTICLES: usize = 40_000;
 const MIXTURE_PASSES: usize = 4;
 const FLOW_PASSES: usize = 2;
+const QUICK_PASSES: usize = 3;
 /// The ESS per draw that is enough: twice running for the mixture, and once with a flow.
 const GOOD_EFFICIENCY: f64 = 0.1;
 const FAIR_EFFICIENCY: f64 = 0.02;
@@ -89,6 +92,16 @@ impl Proposal {
         land: Landscape<'_>,
         stream: &mut Stream,
     ) -> Result<Self> {
+        Self::in_passes(MIXTURE_PASSES + FLOW_PASSES, was_hard, land, stream)
+    }
+
+    /// The first fit counts as a pass.
+    fn in_passes(
+        passes: usize,
+        was_hard: bool,
+        land: Landscape<'_>,
+        stream: &mut Stream,
+    ) -> Result<Self> {
         let dim = land.task.dim;
         let (mut fitted, defence) = first_fits(was_hard, land, stream)?;
         let defended = |fitted: &Mixture| {
@@ -98,7 +111,7 @@ impl Proposal {
 
         let mut proposal = Self { was_hard, ..Self::of(defended(&fitted)) };
         let mut last_efficiency = 0.0;
-        for pass in 1..MIXTURE_PASSES + FLOW_PASSES {
+        for pass in 1..passes {
             let draws =
                 proposal.draw(land, JOBS_PER_PASS * pass.min(MIXTURE_PASSES - 1), stream)?;
             let efficiency = usual_efficiency(&draws);
@@ -175,6 +188,18 @@ impl Proposal {
     }
 }
 
+/// Draws from the emulated posterior that give thin branches their share, as cooling alone does not.
+pub(in crate::retrieval) fn fair_particles(
+    count: usize,
+    land: Landscape<'_>,
+    stream: &mut Stream,
+) -> Result<Particles> {
+    let proposal = Proposal::in_passes(QUICK_PASSES, false, land, stream)?;
+    let mut particles = resample(&proposal.draw(land, JOBS_PER_PASS, stream)?, count, stream)?;
+    particles.mix(LEAST_MOVES.max(land.task.dim), land, stream)?;
+    Ok(particles)
+}
+
 /// The ESS per draw without the few heaviest, which are often the emulator's own spikes.
 fn usual_efficiency(draws: &[Draws]) -> f64 {
     const SPIKES: usize = 3;
@@ -210,7 +235,11 @@ fn first_fits(
     if let Some(peaks) = laplace_mixture(found.quenched.iter(), DEFENCE_TAILS) {
         defence = defence.blended_with(peaks, QUENCHED_SHARE / DEFENCE_SHARE);
     }
-    Ok((grown(&warm_fit, cold.view(), components, stream), defence))
+    let mut fitted = grown(&warm_fit, cold.view(), components, stream);
+    if let Some(peaks) = land.peak_mixture(1.0) {
+        fitted = fitted.blended_with(peaks, PEAKS_SHARE);
+    }
+    Ok((fitted, defence))
 }
 
 /// The mixture, with new components up to this count, fitted to the points.

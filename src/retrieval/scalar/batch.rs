@@ -11,15 +11,17 @@ use crate::numerics::order::{quantile, spread};
 use crate::numerics::random::Stream;
 use crate::posterior::bearable_power;
 use crate::retrieval::landscape::{
-    Exploration, Findings, LETDOWN, Landscape, SURPRISE, WALL, quench,
+    Exploration, Findings, LETDOWN, Landscape, SURPRISE, WALL, fair_particles, quench,
 };
 
 const LEAST_PARTICLES: usize = 600;
 const WARM_LEVEL: f64 = 1.0 / 3.0;
-/// The shares of a batch that follow L^beta, the warm level, and the frontier. The rest is hot.
+/// The shares of a batch that follow L^beta, the warm level, the frontier and the climbs' peaks. The
+/// rest is hot.
 const COLD_SHARE: f64 = 0.3;
 const WARM_SHARE: f64 = 0.25;
-const FRONTIER_SHARE: f64 = 0.35;
+const FRONTIER_SHARE: f64 = 0.3;
+const PEAKS_SHARE: f64 = 0.05;
 /// An anchor is pushed up to this share of the distance between two others, and then quenched.
 const LONGEST_PUSH: f64 = 0.7;
 /// The appeal of a point on the frontier falls at this rate with its deficit.
@@ -65,13 +67,19 @@ impl Batch {
             [COLD_SHARE, WARM_SHARE, FRONTIER_SHARE].map(|share| (share * len as f64) as usize);
         let particles = LEAST_PARTICLES.max(len / 2);
         let plan = Exploration { beta, warm_level: WARM_LEVEL, particles, quenched: frontier_len };
-        let found = plan.run(land, stream)?;
+        let mut found = plan.run(land, stream)?;
+        if beta == 1.0 && 1.0 > 0.0 {
+            found.cold = fair_particles(particles, land, stream)?;
+        }
 
         let frontier = frontier(&found, frontier_len, beta, syllabus, land, stream)?;
-        let hot = found.hot.some(len - cold_len - warm_len - frontier.nrows(), stream);
+        let near_peaks = land.near_peaks((PEAKS_SHARE * len as f64) as usize, beta, stream);
+        let hot = found
+            .hot
+            .some(len - cold_len - warm_len - frontier.nrows() - near_peaks.nrows(), stream);
         let cold = found.cold.some(cold_len, stream);
         let twins = if wants_twins { TWINS } else { 0 };
-        let parts = [cold.clone(), found.warm.some(warm_len, stream), hot, frontier];
+        let parts = [cold.clone(), found.warm.some(warm_len, stream), hot, frontier, near_peaks];
         let mut points = concatenate(Axis(0), &parts.each_ref().map(|part| part.view()))?;
         points.append(Axis(0), twins_of(cold.slice(s![..=twins, ..])).view())?;
 

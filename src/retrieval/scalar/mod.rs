@@ -90,9 +90,13 @@ impl Scalar {
                 if let Some(cube) = search.advance(batch, ledger) {
                     return Ok(Some(cube));
                 }
-                let rounds = Rounds::new(&self.census, search.summits(), ledger);
-                let rows = Summit::within(SEAM_LN_MASS, search.summits());
-                self.seams = seams_between(&rows, task, calls);
+                let summits = search.summits();
+                let rows: Vec<usize> =
+                    Summit::within(SEAM_LN_MASS, summits).map(|it| it.row).collect();
+                let seams = seams_between(&rows, task, calls);
+                let turned = Ledger { seams: &seams, ..ledger };
+                let rounds = Rounds::new(&self.census, summits, ledger, turned);
+                self.seams = seams;
                 let learning = Learning { rounds, correction: None, retries: 0 };
                 self.stage = Stage::Learning(Box::new(learning));
             }

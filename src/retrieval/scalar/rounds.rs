@@ -18,6 +18,7 @@ use crate::error::Result;
 use crate::problem::Likelihood;
 use crate::retrieval::engine::Task;
 use crate::retrieval::landscape::{Emulator, Landscape, Particles, SURPRISE};
+use crate::retrieval::peak::Peak;
 
 /// A training has this many steps for the usual dimension, and more in proportion beyond it. At
 /// first, and at beta = 1, it has twice as many.
@@ -42,6 +43,8 @@ pub(super) struct Rounds {
     /// The rows of all summits, and of those that may hold mass.
     summits: Vec<usize>,
     notable_summits: Vec<usize>,
+    /// Of the latter.
+    peaks: Vec<Peak>,
     pub schedule: Schedule,
     /// The latest is the last.
     emulators: VecDeque<Emulator>,
@@ -54,11 +57,19 @@ pub(super) struct Rounds {
 }
 
 impl Rounds {
-    pub(super) fn new(census: &Census, summits: &[Summit], ledger: Ledger<'_>) -> Self {
+    /// The climbs had one ledger, and the rounds have the `turned` one.
+    pub(super) fn new(
+        census: &Census,
+        summits: &[Summit],
+        ledger: Ledger<'_>,
+        turned: Ledger<'_>,
+    ) -> Self {
+        let notable = || Summit::within(NOTABLE_LN_MASS, summits);
         Self {
             climbs: census.len..ledger.len(),
             summits: summits.iter().map(|summit| summit.row).collect(),
-            notable_summits: Summit::within(NOTABLE_LN_MASS, summits),
+            notable_summits: notable().map(|summit| summit.row).collect(),
+            peaks: notable().map(|summit| summit.peak(ledger, turned)).collect(),
             schedule: Schedule::new(census.first_beta(ledger)),
             emulators: VecDeque::new(),
             anchors: Vec::new(),
@@ -114,6 +125,7 @@ impl Rounds {
             emulator,
             likelihood: &Likelihood::TOLD,
             anchors: &self.anchors,
+            peaks: &self.peaks,
             warm_share: WARM_SHARE,
         })
     }

@@ -10,6 +10,7 @@ use super::census::Census;
 use super::climber::{Climber, Progress};
 use super::ledger::Ledger;
 use crate::retrieval::descent::cube_of;
+use crate::retrieval::peak::Peak;
 
 /// The default search ends at this count, or after these calls for each squared dimension.
 const DEFAULT_COUNT: usize = 96;
@@ -125,12 +126,20 @@ impl Search {
 }
 
 impl Summit {
-    /// The rows of those whose mass is within this much of the largest, in the log.
-    pub(super) fn within(ln_ratio: f64, summits: &[Self]) -> Vec<usize> {
+    /// Those whose mass is within this much of the largest, in the log.
+    pub(super) fn within(ln_ratio: f64, summits: &[Self]) -> impl Iterator<Item = &Self> {
         let largest = summits.iter().map(|summit| summit.ln_mass).fold(f64::MIN, f64::max);
-        let kept = summits.iter().filter(|summit| summit.ln_mass > largest - ln_ratio);
-        kept.map(|summit| summit.row).collect()
+        summits.iter().filter(move |summit| summit.ln_mass > largest - ln_ratio)
     }
+
+    /// In the z of `after`, which may have other seams than the ledger of its climb.
+    pub(super) fn peak(&self, before: Ledger<'_>, after: Ledger<'_>) -> Peak {
+        let (old, centre) = (before.z(self.row), after.z(self.row));
+        let stretch = old.zip_map(&centre, |old, new| (0.5 * (old * old - new * new)).exp());
+        let precision = self.curvature.component_mul(&(&stretch * stretch.transpose()));
+        Peak { centre, precision, ln_mass: self.ln_mass }
+    }
+
     fn of(climber: &Climber) -> Self {
         let (row, depth, curvature) = (climber.row, climber.depth, climber.curvature.clone());
         let curvatures = curvature.symmetric_eigenvalues();
