@@ -102,6 +102,7 @@ fn every_file_of_a_release_is_described() {
         ("posterior_v1.safetensors", "posterior"),
         ("posterior_v2.safetensors", "posterior"),
         ("shard_v1.safetensors", "shard of simulations"),
+        ("calibration_v1.json", "calibration"),
         ("checkpoints/training_v1.safetensors", "training checkpoint"),
         ("checkpoints/emulated_v1.ckpt", "retrieval's checkpoint"),
         ("checkpoints/metropolis_v1.ckpt", "retrieval's checkpoint"),

@@ -231,3 +231,13 @@ fn a_network_has_its_pictures() {
     folder.run(DONE, &format!("{calibrate} --no-recalculation --tolerance 100 -o some.json"));
     folder.refuses("plot recalculation some.json", "no recalculation errors");
 }
+
+#[test]
+fn a_calibration_of_release_0_2_is_drawn() {
+    let folder = Folder(tempfile::tempdir().unwrap());
+    folder.write("old.json", include_str!("../../../tests/data/calibration_v1.json"));
+    folder.shows("calibration old.json", DONE, &["wvol: error"]);
+    folder.shows("ranks old.json", DONE, &["Rank of the truth"]);
+    folder.shows("estimates old.json", DONE, &["NRMSE"]);
+    folder.shows("recalculation old.json", DONE, &["Si/Fe: "]);
+}
