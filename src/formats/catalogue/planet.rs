@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::error::to_digits;
+
 /// A value keeps this many digits, so that a change of unit leaves no trace of rounding.
 const SIGNIFICANT_DIGITS: usize = 7;
 
@@ -95,7 +97,7 @@ impl Planet {
 impl Measured {
     pub(super) fn rounded(self) -> Self {
         let [value, sigma_minus, sigma_plus] = [self.value, self.sigma_minus, self.sigma_plus]
-            .map(|it| format!("{it:.0$e}", SIGNIFICANT_DIGITS - 1).parse().unwrap_or(it));
+            .map(|it| to_digits(it, SIGNIFICANT_DIGITS));
         Self { value, sigma_minus, sigma_plus }
     }
 
