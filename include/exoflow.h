@@ -268,8 +268,9 @@ typedef int32_t (*exoflow_training_callback)(void *user_data,
 /**
  * A host's model. For the point `theta[parameters]`, it fills `y[observables]`, the declared
  * `derived` values and, unless `kind` is EXOFLOW_VALUES, `slopes`. The first two arrive as NaN and
- * `slopes` as zeros. It returns EXOFLOW_FINE, EXOFLOW_REJECT or EXOFLOW_STOP. It runs under the
- * caller's floating-point settings, and must return: no longjmp, and no exception.
+ * `slopes` as zeros. Without an observation, `y[0]` is ln L. It returns EXOFLOW_FINE,
+ * EXOFLOW_REJECT or EXOFLOW_STOP. It runs under the caller's floating-point settings, and must
+ * return: no longjmp, and no exception.
  */
 typedef int32_t (*exoflow_model_callback)(void *user_data,
                                           int32_t kind,
@@ -1525,8 +1526,9 @@ exoflow_status exoflow_calibration_error(const double *ranks, int64_t len, doubl
 
 /**
  * Makes a retrieval of at most 1024 parameters. `config` gives `[retrieval]` and `threads`, and
- * may be null. A null `observation`, for a host that would tell ln L, answers
- * EXOFLOW_UNAVAILABLE in this release. A checkpoint is not touched here. It is resumed at the
+ * may be null. With a null `observation`, since 0.3, the host tells ln L itself: a point's y is
+ * that one value, which rejects the point if it is NaN or -infinity, and is an
+ * EXOFLOW_NUMERICAL_ERROR if it is +infinity. A checkpoint is not touched here. It is resumed at the
  * first ask or run, if its prior, data, model, model_id, seed and method match. Since 0.1.
  */
 exoflow_status exoflow_retrieval_new(const exoflow_prior *prior,
@@ -1607,8 +1609,17 @@ exoflow_status exoflow_retrieval_rejected(const exoflow_retrieval *retrieval,
                                           int64_t *out_count);
 
 /**
+ * Gives the share of the prior that the model does not reject, and its standard error. Only the
+ * scalar method estimates it; the others answer EXOFLOW_UNAVAILABLE. Since 0.3.
+ */
+exoflow_status exoflow_retrieval_accepted_share(const exoflow_retrieval *retrieval,
+                                                double *out_share,
+                                                double *out_error);
+
+/**
  * Gives the calls, the effective sample size and the least chi squared after the last whole
- * batch. Before the first, they are 0, 0 and +infinity. Since 0.1.
+ * batch. Before the first, they are 0, 0 and +infinity. Without an observation, chi squared is
+ * -2 ln L. Since 0.1.
  */
 exoflow_status exoflow_retrieval_progress(const exoflow_retrieval *retrieval,
                                           int64_t *out_calls,
@@ -1679,9 +1690,9 @@ exoflow_status exoflow_retrieval_batch(exoflow_retrieval *retrieval,
                                        int64_t *out_waiting);
 
 /**
- * Takes the model's `y[n][observables]` for the n oldest points owed, in order. A row with a NaN,
- * or with an infinite prediction of a measurement, rejects its point, and is counted. If the call
- * fails, no point is taken. Since 0.1.
+ * Takes the model's `y[n][observables]` for the n oldest points owed, in order, or without an
+ * observation their n values of ln L. A row with a NaN, or with an infinite prediction of a
+ * measurement, rejects its point, and is counted. If the call fails, no point is taken. Since 0.1.
  */
 exoflow_status exoflow_retrieval_tell(exoflow_retrieval *retrieval,
                                       const double *y,
