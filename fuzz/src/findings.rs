@@ -1,5 +1,6 @@
 //! Faults that leave the process sound. Each keeps its first input, and the search goes on.
 
+use std::backtrace::Backtrace;
 use std::sync::Mutex;
 use std::{fs, panic};
 
@@ -15,6 +16,7 @@ struct Fault {
     /// The same for all faults of one cause.
     name: String,
     message: String,
+    trace: Backtrace,
 }
 
 unsafe extern "C" {
@@ -28,8 +30,8 @@ pub fn watch_panics() {
         let place = info.location().map(|at| format!("{}:{}", at.file(), at.line()));
         let place = place.unwrap_or_default();
         let name = place.rsplit("src/").next().unwrap_or_default().to_owned();
-        let trace = std::backtrace::Backtrace::capture();
-        *LAST_PANIC.lock().unwrap() = Some(Fault { name, message: format!("{info}\n{trace}") });
+        let (message, trace) = (info.to_string(), Backtrace::capture());
+        *LAST_PANIC.lock().unwrap() = Some(Fault { name, message, trace });
     }));
 }
 
@@ -38,12 +40,12 @@ pub fn survives(input: &[u8], run: fn(&[u8]) -> Option<()>) -> bool {
     LAST_PANIC.lock().unwrap().take();
     let Err(payload) = panic::catch_unwind(|| run(input)) else { return true };
     let fault = LAST_PANIC.lock().unwrap().take();
-    let Fault { name, message } = fault.unwrap_or_else(|| *payload.downcast().unwrap());
+    let Fault { name, message, trace } = fault.unwrap_or_else(|| *payload.downcast().unwrap());
 
     let name = name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_");
     let path = format!("findings/{name:.MAX_NAME_CHARS$}");
     if !fs::exists(&path).unwrap() {
-        eprintln!("FINDING {path}: {message}");
+        eprintln!("FINDING {path}: {message}\n{trace}");
         fs::write(path, input).unwrap();
     }
     false
@@ -52,7 +54,7 @@ pub fn survives(input: &[u8], run: fn(&[u8]) -> Option<()>) -> bool {
 /// Ends the input, as a finding.
 pub fn report(message: String) -> ! {
     let name = message.replace(|letter: char| letter.is_ascii_digit(), "");
-    panic::resume_unwind(Box::new(Fault { name, message }))
+    panic::resume_unwind(Box::new(Fault { name, message, trace: Backtrace::disabled() }))
 }
 
 /// How a result is judged. Any error that blames the input is a good answer.

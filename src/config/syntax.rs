@@ -6,6 +6,8 @@ use toml::Table;
 
 use crate::error::{Error, Result, ensure};
 
+/// A longer line would bury the cause.
+const LONGEST_QUOTE_BYTES: usize = 200;
 const TYPOGRAPHIC_QUOTES: [char; 6] = ['“', '”', '„', '‘', '’', '‚'];
 const TYPOGRAPHIC_MINUS_SIGNS: [char; 2] = ['−', '–'];
 
@@ -23,7 +25,14 @@ pub(super) fn parse(toml: &str) -> Result<Table> {
         let at = cause.span().map_or(0, |span| span.start);
         let start = toml[..toml.floor_char_boundary(at)].rfind('\n').map_or(0, |end| end + 1);
         let line = toml[start..].lines().next().unwrap_or_default();
-        let message = cause.to_string();
+        let message = if line.len() <= LONGEST_QUOTE_BYTES {
+            cause.to_string()
+        } else {
+            let (before, rest) = toml.split_at(toml.floor_char_boundary(at));
+            let (number, column) = (before.split('\n').count(), before[start..].chars().count() + 1);
+            let rest = rest.lines().next().unwrap_or_default();
+            format!("TOML parse error at line {number}, column {column}, before `{rest:.40}`: {}", cause.message())
+        };
         Error::Config(match remedy(line) {
             Some(remedy) => format!("{}; {remedy}", message.trim_end()),
             None => message.trim_end().to_owned(),

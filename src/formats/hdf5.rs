@@ -1,9 +1,10 @@
 //! HDF5 datasets, read within limits. The readers reach the HDF5 crate only through here.
 
+use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 
-use hdf5_pure::{AttrValue, FormatError};
+use hdf5_pure::{AttrValue, FormatError, Layout};
 
 use super::damage::{truncated, unreadable};
 use crate::error::{Error, Result, ensure};
@@ -40,7 +41,10 @@ pub(super) struct Dataset {
 
 impl Root {
     pub(super) fn open(path: &Path) -> Result<Self> {
-        let handle = std::fs::File::open(path).map_err(|cause| Error::io("read", path, &cause))?;
+        Self::of(File::open(path).map_err(|cause| Error::io("read", path, &cause))?)
+    }
+
+    pub(super) fn of(handle: File) -> Result<Self> {
         guarded(|| {
             let file = hdf5_pure::File::from_source(hdf5_pure::ReadSeekSource::new(handle)?)?;
             let dataset_names = file.root().datasets()?;
@@ -74,7 +78,7 @@ impl Root {
     pub(super) fn dataset(&self, name: &str, rank: usize) -> Result<Dataset> {
         ensure!(self.has(name), Format, "the dataset `{name}` is missing");
         let dataset = self.any_dataset(name)?;
-        self.checked_chunk_count(&dataset)?;
+        self.ensure_written(&dataset)?;
         ensure!(
             dataset.shape.len() == rank,
             Format,
@@ -87,26 +91,31 @@ impl Root {
     /// One that is read from end to end, of any rank and within any group.
     pub(super) fn whole_dataset(&self, name: &str) -> Result<Dataset> {
         let dataset = self.any_dataset(name)?;
-        if !dataset.stored.is_chunked() {
-            return Ok(dataset);
-        }
-        let axes = dataset.shape.iter().zip(&dataset.chunk_shape);
-        let chunks =
-            axes.map(|(len, &step)| len.div_ceil(step as u64)).fold(1, u64::saturating_mul);
+        let chunks = dataset.chunk_count();
         ensure!(
             chunks <= MAX_CHUNKS,
             Format,
             "`{name}` is stored in {chunks} chunks, and the limit is {MAX_CHUNKS}; give it larger ones \
              with h5repack"
         );
-        let written = self.checked_chunk_count(&dataset)?;
+        self.ensure_written(&dataset)?;
+        Ok(dataset)
+    }
+
+    /// HDF5 reads what was never written as zeros, however much of it a shape claims.
+    fn ensure_written(&self, dataset: &Dataset) -> Result<()> {
+        let Dataset { name, stored, .. } = dataset;
+        let is_missing =
+            matches!(guarded(|| stored.layout())?, Layout::Contiguous { address: None, size: 1.. });
+        ensure!(!is_missing, Format, "`{name}` was made but never written; fill it with its values");
+        let (written, chunks) = (self.checked_chunk_count(dataset)?, dataset.chunk_count());
         ensure!(
             written >= chunks,
             Format,
             "only {written} of the {chunks} chunks of `{name}` were ever written; finish it, or cut it \
-             to the rows that it has"
+             to the part that it has"
         );
-        Ok(dataset)
+        Ok(())
     }
 
     fn any_dataset(&self, name: &str) -> Result<Dataset> {
@@ -152,6 +161,13 @@ impl Root {
 }
 
 impl Dataset {
+    /// As many as its shape needs, or none if it is contiguous.
+    fn chunk_count(&self) -> u64 {
+        let axes = self.shape.iter().zip(&self.chunk_shape);
+        let counts = axes.map(|(len, &step)| len.div_ceil(step as u64));
+        counts.fold(self.stored.is_chunked().into(), u64::saturating_mul)
+    }
+
     /// Fills `values` with a region, a few whole chunks at a time along `long_axis`.
     pub(super) fn read_region(
         &self,

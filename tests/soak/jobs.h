@@ -44,21 +44,74 @@ static inline int32_t metered_decay(void *meter, int32_t kind, const double *the
     return decay(NULL, kind, theta, y, derived, slopes);
 }
 
-static inline int32_t metered_epoch(void *meter, int64_t epoch, double loss, double validation) {
+typedef struct {
+    Meter meter;
+    int pauses, has_paused;
+} Epochs;
+
+static inline int32_t metered_epoch(void *user_data, int64_t epoch, double loss, double validation) {
+    Epochs *epochs = user_data;
     (void)epoch, (void)loss, (void)validation;
-    if (meter) {
-        ++*(Meter)meter;
+    if (epochs->meter) {
+        ++*epochs->meter;
     }
-    return EXOFLOW_FINE;
+    return epochs->has_paused = epochs->pauses;
 }
 
-static inline Digest retrieve(const char *toml, Meter meter) {
-    exoflow_retrieval *retrieval = decay_retrieval(toml);
+/* A checkpoint is written once a minute, or at a stop. So that a tiny run writes many, it stops
+ * after each epoch, and is resumed. */
+static inline exoflow_flow *trained_flow(const exoflow_model *model, const exoflow_config *config,
+                                         Epochs epochs) {
+    exoflow_flow *flow = NULL;
+    do {
+        exoflow_flow_free(flow);
+        epochs.has_paused = 0;
+        OK(exoflow_flow_train_on_model(model, config, metered_epoch, &epochs, &flow));
+    } while (epochs.has_paused);
+    return flow;
+}
+
+static inline int32_t metered_ln_l(void *meter, int32_t kind, const double *theta, double *ln_l,
+                                   double *derived, double *slopes) {
+    double y[TIMES], half_life;
+    const int32_t reply = metered_decay(meter, kind, theta, y, &half_life, slopes);
+    (void)derived;
+    *ln_l = 0;
+    for (int t = 0; t < TIMES && reply == EXOFLOW_FINE; ++t) {
+        *ln_l -= 0.5 * pow((y[t] - DECAY_Y[t]) / DECAY_SIGMA[t], 2);
+    }
+    return reply;
+}
+
+static inline exoflow_config *config_of(const char *toml, const char *changes) {
+    exoflow_config *config;
+    OK(exoflow_config_new(toml, &config));
+    OK(exoflow_config_update(config, changes));
+    return config;
+}
+
+/* Frees the retrieval. */
+static inline Digest finish(exoflow_retrieval *retrieval, exoflow_model_callback model, Meter meter) {
     exoflow_posterior *posterior;
-    OK(exoflow_retrieval_run_callback(retrieval, metered_decay, NULL, (void *)meter));
+    OK(exoflow_retrieval_run_callback(retrieval, model, NULL, (void *)meter));
     OK(exoflow_retrieval_posterior(retrieval, &posterior));
     exoflow_retrieval_free(retrieval);
     return digest_of_posterior(posterior);
+}
+
+static inline Digest retrieve(const char *toml, Meter meter) {
+    return finish(decay_retrieval(toml), metered_decay, meter);
+}
+
+static inline Digest retrieve_by_ln_l(const char *toml, Meter meter) {
+    exoflow_config *config = config_of(QUICK, toml);
+    exoflow_prior *prior;
+    exoflow_retrieval *retrieval;
+    OK(exoflow_prior_uniform(DECAY_LOWER, DECAY_UPPER, DIM, &prior));
+    OK(exoflow_retrieval_new(prior, NULL, config, &retrieval));
+    exoflow_config_free(config);
+    exoflow_prior_free(prior);
+    return finish(retrieval, metered_ln_l, meter);
 }
 
 #define TINY_ATMOSPHERE                                                                      \
@@ -69,14 +122,7 @@ static inline Digest retrieve(const char *toml, Meter meter) {
 #define TINY_JOBS                                                          \
     "network = { blocks = 1, hidden = [4] }\n"                             \
     "training = { simulations = 40, epochs = 1, batch_size = 20 }\n"       \
-    "retrieval = { target_ess = 20, max_model_calls = 100 }\ncalibration.draws = 16\n"
-
-static inline exoflow_config *config_of(const char *toml, const char *changes) {
-    exoflow_config *config;
-    OK(exoflow_config_new(toml, &config));
-    OK(exoflow_config_update(config, changes));
-    return config;
-}
+    "retrieval = { target_ess = 20, max_model_calls = 1000 }\ncalibration.draws = 16\n"
 
 /* Trains a flow on an atmosphere, calibrates it, and lets the model correct its posterior. */
 static inline Digest train(const char *toml, Meter meter) {
@@ -86,12 +132,12 @@ static inline Digest train(const char *toml, Meter meter) {
     char report[2048] = "";
     exoflow_config *config = config_of(TINY_JOBS TINY_ATMOSPHERE, toml);
     exoflow_model *model;
-    exoflow_flow *flow;
     exoflow_calibration *calibration;
     exoflow_observation *observation;
     exoflow_posterior *posterior;
     OK(exoflow_model_new(config, &model));
-    OK(exoflow_flow_train_on_model(model, config, metered_epoch, (void *)meter, &flow));
+    const Epochs epochs = {.meter = meter, .pauses = strstr(toml, "checkpoint") != NULL};
+    exoflow_flow *flow = trained_flow(model, config, epochs);
     OK(exoflow_model_sample_prior(model, 1, WHOLE(theta)));
     OK(exoflow_model_evaluate(model, WHOLE(theta), WHOLE(y)));
     OK(exoflow_flow_measure(flow, WHOLE(y), 1, WHOLE(condition)));
@@ -134,6 +180,7 @@ static const Job JOBS[] = {
     {"variational", retrieve, "retrieval.method = 'variational'\n" SMALL_FIT, "retrieval"},
     {"metropolis", retrieve, "retrieval.method = 'metropolis'\n", "retrieval"},
     {"guided", retrieve, "retrieval.scouts = 4\n" GUIDE, "retrieval"},
+    {"ln L alone", retrieve_by_ln_l, "", "retrieval"},
     {"training", train, "training.epochs = 40\ntraining.patience = 40\n", "training"},
     {"interior", characterise, "", NULL},
 };

@@ -18,8 +18,8 @@ enum { ODDS = 8 };
 static const char *const TINY =
     "network = { blocks = 1, hidden = [3] }\n"
     "training = { simulations = 24, epochs = 1, batch_size = 10, validation_fraction = 0.2 }\n"
-    "retrieval = { target_ess = 20, max_model_calls = 200, scouts = 2 }\n"
-    "retrieval.variational = { layers = 1, hidden = [4], max_steps = 10, annealing_steps = 2 }\n";
+    "[retrieval]\ntarget_ess = 20\nmax_model_calls = 1000\nscouts = 2\n"
+    "variational = { layers = 1, hidden = [4], max_steps = 10, annealing_steps = 2 }\n";
 static const char *const ATMOSPHERE =
     "[model]\nkind = 'transit'\nlayers = 3\ntop_pressure_pa = 1\ncia = []\n"
     "wavelengths_um = [3.6, 4.5]\nfull_widths_um = [0.8, 1]\n"
@@ -369,7 +369,7 @@ static exoflow_status call_retrieval(exoflow_retrieval *retrieval, const exoflow
     case 1: return exoflow_retrieval_set_name(retrieval, code(), few(), PICK(WORDS), PICK(WORDS));
     case 2: return exoflow_retrieval_offer_jacobians(retrieval, integer(dim), integer(1));
     case 3: return exoflow_retrieval_offer_gradients(retrieval);
-    case 4: return exoflow_retrieval_extend(retrieval, integer(30), integer(300));
+    case 4: return exoflow_retrieval_extend(retrieval, integer(30), integer(1500));
     case 5: return exoflow_retrieval_stage(retrieval, TEXT);
     case 6: return exoflow_retrieval_posterior(retrieval, &new_posterior);
     case 7: return exoflow_retrieval_flow(retrieval, &new_flow);

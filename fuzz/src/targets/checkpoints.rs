@@ -24,7 +24,7 @@ static ENGINES: LazyLock<[Config; 5]> = LazyLock::new(|| {
         "",
         "derivatives = false",
         "method = 'metropolis'\nmetropolis.chains = 2",
-        "method = 'variational'\nvariational = { layers = 1, hidden = [4], max_steps = 100 }",
+        "method = 'variational'\nvariational = { layers = 1, hidden = [4], max_steps = 200 }",
         &format!("proposal = '{TEST_DATA}/checkpoints/guided_v1.safetensors'"),
     ];
     engines.map(|keys| config(&[&common, &format!("[retrieval]\n{keys}")]))

@@ -5,7 +5,7 @@ mod npy;
 mod npz;
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{Read, Seek};
 use std::path::Path;
 
 use ndarray::Array2;
@@ -17,6 +17,9 @@ use crate::error::{Error, Result, ensure};
 
 /// Of one array.
 const MAX_COLUMNS: usize = 100_000;
+/// Of all arrays in a file. An array with no rows can claim its columns in a few bytes.
+const MAX_FILE_COLUMNS: usize = 250_000;
+const MAX_LABEL_BYTES: usize = 256;
 /// In the rows of one chunk of an HDF5 dataset, which are in memory together.
 const MAX_BAND_VALUES: usize = 1 << 25;
 /// A name that ends in it stands for every name that starts so.
@@ -48,16 +51,15 @@ pub(crate) trait Rows {
 pub(crate) fn open(path: &Path, wanted: &[String], scratch: &Path) -> Result<Vec<Part>> {
     let failed = |cause| Error::io("read", path, &cause);
     let mut signature = Vec::new();
-    let head = File::open(path).map_err(failed)?;
-    head.take(SIGNATURE_BYTES).read_to_end(&mut signature).map_err(failed)?;
-
-    let file = File::open(path).map_err(failed)?;
+    let mut file = File::open(path).map_err(failed)?;
+    file.by_ref().take(SIGNATURE_BYTES).read_to_end(&mut signature).map_err(failed)?;
+    file.rewind().map_err(failed)?;
     if signature.starts_with(npy::SIGNATURE) {
         Ok(vec![npy::open(file)?])
     } else if signature.starts_with(npz::SIGNATURE) {
         npz::open(file, wanted, scratch)
     } else if signature.starts_with(super::hdf5::SIGNATURE) {
-        let root = Root::open(path)?;
+        let root = Root::of(file)?;
         let nested = wanted.iter().filter(|name| name.contains('/') && !name.ends_with(WILDCARD));
         let names = root.dataset_names().iter().chain(nested);
         usable(names.map(|name| (name.clone(), dataset_part(&root, name))), wanted)
@@ -84,16 +86,25 @@ fn usable(
     wanted: &[String],
 ) -> Result<Vec<Part>> {
     let is_wanted = |name: &str| wanted.iter().any(|pattern| matches(pattern, name));
-    parts.filter(|(name, part)| part.is_ok() || is_wanted(name)).map(|it| it.1).collect()
+    let (mut usable, mut columns) = (Vec::<Part>::new(), 0);
+    for (_, part) in parts.filter(|(name, part)| part.is_ok() || is_wanted(name)) {
+        columns += usable.push_mut(part?).columns.len();
+        ensure!(
+            columns <= MAX_FILE_COLUMNS,
+            Format,
+            "its arrays have over {MAX_FILE_COLUMNS} columns in all; save those to train on alone"
+        );
+    }
+    Ok(usable)
 }
 
 fn dataset_part(root: &Root, name: &str) -> Result<Part> {
     let dataset = root.whole_dataset(name)?;
     let (len, width) = table_shape(name, &dataset.shape)?;
+    let unit = dataset.unit.clone().unwrap_or_default();
+    ensure_short("unit", &unit)?;
     let mut columns = numbered_columns(name, width);
-    for column in &mut columns {
-        column.unit = dataset.unit.clone().unwrap_or_default();
-    }
+    columns.iter_mut().for_each(|column| column.unit.clone_from(&unit));
     let chunk_rows = dataset.chunk_shape[0];
     let band_values = chunk_rows.min(len) * columns.len();
     ensure!(
@@ -114,6 +125,7 @@ fn dataset_part(root: &Root, name: &str) -> Result<Part> {
 
 /// The number of rows, and of columns if there is a second axis.
 fn table_shape(name: &str, shape: &[u64]) -> Result<(usize, Option<usize>)> {
+    ensure_short("name", name)?;
     let name = if name.is_empty() { "the array".into() } else { format!("`{name}`") };
     let width = shape.get(1).map(|&width| width as usize);
     ensure!(
@@ -123,6 +135,16 @@ fn table_shape(name: &str, shape: &[u64]) -> Result<(usize, Option<usize>)> {
          {MAX_COLUMNS} columns"
     );
     Ok((shape[0] as usize, width))
+}
+
+/// Each column of an array gets its own copy of the array's name and unit.
+fn ensure_short(what: &str, text: &str) -> Result<()> {
+    ensure!(
+        text.len() <= MAX_LABEL_BYTES,
+        Format,
+        "the {what} `{text:.40}...` has over {MAX_LABEL_BYTES} bytes; shorten it"
+    );
+    Ok(())
 }
 
 /// An array of one axis is a column of its own name.

@@ -98,13 +98,13 @@ impl Layout {
                 "the array {name} has the type {code:.40}; save it as float32 or float64"
             ))
         })?;
-        for column in numbered_columns(name, width) {
-            if element.convert.is_some() {
+        if element.convert.is_some() {
+            for (index, column) in numbered_columns(name, width).into_iter().enumerate() {
                 self.columns.push(column);
-                self.cells.push((element, self.row_bytes));
+                self.cells.push((element, self.row_bytes + index * element.bytes));
             }
-            self.row_bytes = self.row_bytes.saturating_add(element.bytes);
         }
+        self.row_bytes += width.unwrap_or(1) * element.bytes;
         ensure!(self.cells.len() <= MAX_COLUMNS, Format, "it has over {MAX_COLUMNS} columns");
         Ok(())
     }
@@ -204,9 +204,15 @@ fn read_header(input: &mut impl Read) -> Result<Header> {
     let len_bytes = if is_version_1 { size_of::<u16>() } else { size_of::<u32>() };
     input.read_exact(&mut len[..len_bytes]).map_err(unreadable)?;
     let len = u32::from_le_bytes(len);
-    if !lead.starts_with(SIGNATURE) || len > MAX_HEADER_BYTES {
+    if !lead.starts_with(SIGNATURE) {
         return Err(truncated("it does not start as a NumPy array does"));
     }
+    ensure!(
+        len <= MAX_HEADER_BYTES,
+        Format,
+        "its NumPy header has {len} bytes, and the limit is {MAX_HEADER_BYTES}; save a plain array \
+         of floats"
+    );
     let mut text = vec![0; len as usize];
     input.read_exact(&mut text).map_err(unreadable)?;
 

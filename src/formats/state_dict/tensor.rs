@@ -7,6 +7,8 @@ use crate::error::{Error, Result, ensure};
 use crate::numerics::memory;
 
 pub(super) const MAX_RANK: usize = 16;
+/// A stride of 0 repeats an element, so that a few bytes could stand for a gigabyte.
+const MAX_REPEATED_ELEMENTS: usize = 1 << 16;
 
 pub(crate) struct Tensor<'a> {
     dtype: Dtype,
@@ -64,6 +66,12 @@ impl<'a> Tensor<'a> {
             }
         };
         let size = Self::element_bytes(self.dtype);
+        ensure!(
+            self.count() <= MAX_REPEATED_ELEMENTS.max(self.bytes.len() / size),
+            Format,
+            "{name} has the shape {:?}, and far fewer values; call .contiguous() on it before saving",
+            self.shape
+        );
         let element = |mut index: usize| {
             let mut place = 0;
             for (len, stride) in self.shape.iter().zip(&self.strides).rev() {

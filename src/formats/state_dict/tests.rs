@@ -62,6 +62,8 @@ fn strides_are_followed_within_the_storage() {
         Tensor::strided(safetensors::Dtype::F64, shape.into(), strides.into(), bytes)
     };
     assert_eq!(tensor([2, 3], [1, 2]).unwrap().values("").unwrap(), [0.0, 2.0, 4.0, 1.0, 3.0, 5.0]);
+    assert_eq!(tensor([2, 4], [1, 0]).unwrap().values("").unwrap()[3..5], [0.0, 1.0]);
+    assert!(matches!(tensor([8192, 8192], [0, 0]).unwrap().values(""), Err(Error::Format(_))));
     assert!(tensor([2, 3], [2, 2]).is_none());
     assert!(tensor([3, 3], [usize::MAX / 2 + 1, 1]).is_none());
 }

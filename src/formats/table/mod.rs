@@ -22,7 +22,7 @@ pub(crate) use number::{DecimalMark, is_missing};
 pub(crate) use separator::words;
 pub(crate) use stream::TextRows;
 
-use super::file;
+use super::{file, hdf5};
 use crate::error::{Result, ensure};
 use crate::numerics::memory;
 
@@ -30,7 +30,7 @@ const MAX_FILE_BYTES: usize = 128 << 20;
 const MAX_COLUMNS: usize = 2000;
 const MAX_CELLS: usize = 20_000_000;
 /// HDF5, which netCDF-4 is too, and the two classic kinds of netCDF.
-const HDF5_AND_NETCDF_SIGNATURES: [&[u8]; 3] = [b"\x89HDF", b"CDF\x01", b"CDF\x02"];
+const HDF5_AND_NETCDF_SIGNATURES: [&[u8]; 3] = [hdf5::SIGNATURE, b"CDF\x01", b"CDF\x02"];
 /// What a spreadsheet calls a last row that it has computed from the others.
 const WORDS_FOR_SUMMARY: [&str; 6] = ["total", "totals", "grand total", "sum", "mean", "average"];
 /// This many cells of one length show that a column is written in a fixed format.
