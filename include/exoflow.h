@@ -714,8 +714,9 @@ exoflow_status exoflow_observation_correlated(const double *y,
                                               exoflow_observation **out_observation);
 
 /**
- * Reads the files of the config's `[[spectrum]]` tables. The values are depths, as fractions, in
- * the order of the bins of a model from the same config. `observation.error_inflation` acts as
+ * Reads the config's data, in the order of the observables of a model from the same config: the
+ * depths, as fractions, in the files of its `[[spectrum]]` tables, or else its
+ * `[observation.measured]`. `observation.error_inflation` acts as
  * exoflow_observation_with_inflation does. Since 0.1.
  */
 exoflow_status exoflow_observation_load(const exoflow_config *config,
@@ -855,6 +856,15 @@ exoflow_status exoflow_posterior_weights(const exoflow_posterior *posterior,
                                          int64_t weights_len);
 
 /**
+ * Copies each draw's ln(L x prior density) to `values[draws]`. That is ln L itself on the unit
+ * cube, and behind a host's transform. EXOFLOW_UNAVAILABLE if no model weighed the draws, or
+ * release 0.1 saved them. Since 0.3.
+ */
+exoflow_status exoflow_posterior_ln_posteriors(const exoflow_posterior *posterior,
+                                               double *values,
+                                               int64_t values_len);
+
+/**
  * Fills `draws[n][columns]` with equally weighted draws in random order, for any n. Some repeat,
  * and more so as n passes the ESS. Since 0.1.
  */
@@ -990,6 +1000,17 @@ exoflow_status exoflow_posterior_write_draws(const exoflow_posterior *posterior,
  */
 exoflow_status exoflow_posterior_write_getdist(const exoflow_posterior *posterior,
                                                const char *root);
+
+/**
+ * Writes what MultiNest's readers parse: `root` with ".txt", "post_equal_weights.dat", "stats.dat",
+ * "summary.txt" and, in the layout of modes, "post_separate.dat", which any other layout removes.
+ * None is replaced before all are written. Their ln L is that of exoflow_posterior_ln_posteriors,
+ * and a missing ln Z is NaN. `config` gives `[multinest]` and retrieval.periodic, and may be null.
+ * Since 0.3.
+ */
+exoflow_status exoflow_posterior_write_multinest(const exoflow_posterior *posterior,
+                                                 const char *root,
+                                                 const exoflow_config *config);
 
 /**
  * Writes each column's mean and quantiles, the diagnostics, and the version, seed and config, as
@@ -1378,9 +1399,9 @@ exoflow_status exoflow_flow_measure(const exoflow_flow *flow,
 
 /**
  * Trains a flow on `theta[count][parameters]`, conditioned on `y[count][observables]`: as it is,
- * unless `[training]` asks for noise. A `y_len` of 0 gives a flow with no condition.
- * `config` gives `[network]`, `[training]` and
- * `threads`. `config`, `progress` and `user_data` may be null. Since 0.1.
+ * unless `[training]` asks for noise. A `y_len` of 0 gives a flow with no condition. `config`
+ * gives `[network]`, `[training]` and `threads`. `config`, `progress` and `user_data` may be null.
+ * Since 0.1.
  */
 exoflow_status exoflow_flow_train(const exoflow_config *config,
                                   const double *theta,
@@ -1395,8 +1416,8 @@ exoflow_status exoflow_flow_train(const exoflow_config *config,
 /**
  * Simulates a model over its prior, and trains a flow on noisy measurements of the results, for
  * exoflow_flow_posterior, or on the results themselves if `training.conditions` is "exact".
- * `config` gives `[network]`, `[training]` and `threads`. `config`,
- * `progress` and `user_data` may be null. Since 0.1.
+ * `config` gives `[network]`, `[training]` and `threads`. `config`, `progress` and `user_data` may
+ * be null. Since 0.1.
  */
 exoflow_status exoflow_flow_train_on_model(const exoflow_model *model,
                                            const exoflow_config *config,
