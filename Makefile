@@ -2,7 +2,7 @@ CARGO ?= cargo
 PYTHON ?= python3
 CLANG_FORMAT ?= clang-format
 LIB_DIR = $(CURDIR)/target/release
-PYTHON_CODE = benches bindings/python tests/exports tests/multinest tests/python
+PYTHON_CODE = benches bindings/python fuzz/seeds tests/exports tests/multinest tests/python
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
 .PHONY: demo library program test validate bench lint generate retrain dist clean
@@ -37,7 +37,7 @@ bench: target/examples/k2_111b
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	git ls-files "*.c" "*.cpp" "*.hpp" "tests/c/*.h" "bindings/*.h" | xargs $(CLANG_FORMAT) --dry-run --Werror
+	git ls-files "*.c" "*.cpp" "*.hpp" "tests/*.h" "bindings/*.h" | xargs $(CLANG_FORMAT) --dry-run --Werror
 	$(PYTHON) -m ruff check --config benches/ruff.toml $(PYTHON_CODE)
 	$(PYTHON) -m ruff format --check --config benches/ruff.toml $(PYTHON_CODE)
 	$(PYTHON) -m mypy --config-file benches/mypy.ini $(PYTHON_CODE)

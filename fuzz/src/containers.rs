@@ -60,10 +60,11 @@ pub fn pack_journal(tree: &Value) -> Option<Vec<u8>> {
 }
 
 /// The metadata and the tensors of a safetensors file, each by name.
-fn unpack_tensors(bytes: &[u8]) -> Option<Value> {
+pub fn unpack_tensors(bytes: &[u8]) -> Option<Value> {
     let (_, contents) = SafeTensors::read_metadata(bytes).ok()?;
     let texts: BTreeMap<_, _> = contents.metadata().iter().flatten().collect();
-    let views: BTreeMap<_, _> = SafeTensors::deserialize(bytes).ok()?.tensors().into_iter().collect();
+    let views: BTreeMap<_, _> =
+        SafeTensors::deserialize(bytes).ok()?.tensors().into_iter().collect();
     let tensors = views.into_iter().map(|(name, view)| {
         let layout = Value::serialized(&(view.dtype(), view.shape())).ok()?;
         Some((name.into(), Value::Array(vec![layout, view.data().into()])))
@@ -73,7 +74,7 @@ fn unpack_tensors(bytes: &[u8]) -> Option<Value> {
 }
 
 /// A tensor's bytes are cut or repeated to suit its shape.
-fn pack_tensors(tree: &Value) -> Option<Vec<u8>> {
+pub fn pack_tensors(tree: &Value) -> Option<Vec<u8>> {
     let [texts, tensors] = &tree.as_array()?[..] else { return None };
     let texts: HashMap<String, String> = texts.deserialized().ok()?;
     let mut stored = BTreeMap::new();
@@ -82,7 +83,8 @@ fn pack_tensors(tree: &Value) -> Option<Vec<u8>> {
         let (dtype, shape): (Dtype, Vec<usize>) = layout.deserialized().ok()?;
         let element_bytes = dtype.bitsize() / u8::BITS as usize;
         let len = shape.iter().copied().try_fold(element_bytes, usize::checked_mul)?;
-        let bytes: Vec<u8> = bytes.iter().copied().cycle().take(len.min(MAX_TENSOR_BYTES)).collect();
+        let bytes: Vec<u8> =
+            bytes.iter().copied().cycle().take(len.min(MAX_TENSOR_BYTES)).collect();
         stored.insert(name.as_text()?, (dtype, shape, bytes));
     }
     if stored.remove(CHECKSUM).is_some() {
@@ -98,7 +100,8 @@ fn pack_tensors(tree: &Value) -> Option<Vec<u8>> {
 
 /// The entries of an archive that is not compressed.
 fn unpack_zip(bytes: &[u8]) -> Option<Value> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes.starts_with(b"PK").then_some(bytes)?)).ok()?;
+    let mut archive =
+        ZipArchive::new(Cursor::new(bytes.starts_with(b"PK").then_some(bytes)?)).ok()?;
     let entries = (0..archive.len()).map(|index| {
         let (mut entry, mut contents) = (archive.by_index(index).ok()?, Vec::new());
         entry.read_to_end(&mut contents).ok()?;

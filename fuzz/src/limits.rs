@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 use std::{env, mem, ptr};
 
 const MAX_DATA_BYTES: u64 = 512 << 20;
-/// An input that takes longer is a hang. Counters slow the numerics some twenty times.
+/// An input that takes longer is a hang.
 const SECONDS_PER_INPUT: i64 = 20;
 
 static TOTAL_SECONDS: LazyLock<i64> = LazyLock::new(|| {

@@ -80,12 +80,15 @@ fn change(node: &mut Value, random: &mut SmallRng) -> Option<Resizing> {
     match node {
         Value::Array(items) if reshapes => reshape(items, random),
         Value::Map(entries) if reshapes && random.random() => reshape(entries, random),
-        Value::Map(entries) if reshapes => return change(&mut entries.choose_mut(random)?.0, random),
+        Value::Map(entries) if reshapes => {
+            return change(&mut entries.choose_mut(random)?.0, random);
+        }
         Value::Array(_) | Value::Map(_) => {
             // One record in a thousand may hold most of what a file says.
             let power = if random.random() { 0 } else { 2 };
             let mut children = children(node);
-            let weights: Vec<_> = children.iter_mut().map(|it| node_count(it).powi(power)).collect();
+            let weights: Vec<_> =
+                children.iter_mut().map(|it| node_count(it).powi(power)).collect();
             let indices: Vec<_> = (0..children.len()).collect();
             let index = indices.choose_weighted(random, |&index| weights[index]).ok()?;
             return change(children[*index], random);

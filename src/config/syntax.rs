@@ -29,9 +29,13 @@ pub(super) fn parse(toml: &str) -> Result<Table> {
             cause.to_string()
         } else {
             let (before, rest) = toml.split_at(toml.floor_char_boundary(at));
-            let (number, column) = (before.split('\n').count(), before[start..].chars().count() + 1);
+            let (number, column) =
+                (before.split('\n').count(), before[start..].chars().count() + 1);
             let rest = rest.lines().next().unwrap_or_default();
-            format!("TOML parse error at line {number}, column {column}, before `{rest:.40}`: {}", cause.message())
+            format!(
+                "TOML parse error at line {number}, column {column}, before `{rest:.40}`: {}",
+                cause.message()
+            )
         };
         Error::Config(match remedy(line) {
             Some(remedy) => format!("{}; {remedy}", message.trim_end()),

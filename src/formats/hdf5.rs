@@ -107,7 +107,11 @@ impl Root {
         let Dataset { name, stored, .. } = dataset;
         let is_missing =
             matches!(guarded(|| stored.layout())?, Layout::Contiguous { address: None, size: 1.. });
-        ensure!(!is_missing, Format, "`{name}` was made but never written; fill it with its values");
+        ensure!(
+            !is_missing,
+            Format,
+            "`{name}` was made but never written; fill it with its values"
+        );
         let (written, chunks) = (self.checked_chunk_count(dataset)?, dataset.chunk_count());
         ensure!(
             written >= chunks,

@@ -130,6 +130,9 @@ impl Posterior {
             Some("a parameter is NaN or infinite")
         } else if !self.chains.is_none_or(Chains::is_possible) {
             Some("it has no chain, or chains that are too short")
+        } else if self.chains.is_some_and(|it| it.count.saturating_mul(it.steps) > self.model_calls)
+        {
+            Some("its chains have more steps than the model had calls")
         } else if !self.leakage.is_none_or(Leakage::is_possible) {
             Some("its leakage is not a share from 0 to 1")
         } else if !self.bounds.iter().all(|[lower, upper]| lower <= upper) {

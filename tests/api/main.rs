@@ -2,6 +2,9 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+#[allow(dead_code)]
+#[path = "../../fuzz/src/containers.rs"]
+mod containers;
 
 mod atmosphere;
 mod atmosphere_errors;
@@ -11,6 +14,7 @@ mod decay;
 mod engine;
 mod exact_flow;
 mod flow;
+mod forged;
 mod guided;
 mod import;
 mod interior;

@@ -40,7 +40,9 @@ static Bytes spelled(Text text) {
     return out;
 }
 
-static void put_number(FILE *file, uint64_t number, size_t bytes) { fwrite(&number, bytes, 1, file); }
+static void put_number(FILE *file, uint64_t number, size_t bytes) {
+    fwrite(&number, bytes, 1, file);
+}
 
 static uint32_t crc_32(uint32_t sum, const void *bytes, size_t len) {
     sum = ~sum;
@@ -63,7 +65,9 @@ static void copy(FILE *file, Bytes path) {
 }
 
 /* Zeros, one more than the text says. They take no room on the disk. */
-static void zeros(FILE *file, Bytes text) { CHECK(ftruncate(fileno(file), atoll(text.bytes) + 1) == 0); }
+static void zeros(FILE *file, Bytes text) {
+    CHECK(ftruncate(fileno(file), atoll(text.bytes) + 1) == 0);
+}
 
 /* A file of ours with no tensor. The text is its header's key, a space, and its JSON. */
 static void tensor_file(FILE *file, Bytes text) {
@@ -213,7 +217,8 @@ typedef struct {
     "'observables':[],'observable_ranges':[],'observable_scalings':[],'noise':null,"         \
     "'model_settings':'','training':''},'layers':["
 #define NPY_END "'fortran_order': False, 'shape': (0,)}"
-#define IN_HDF5(name) ONLY("[training]\ntables = 'oversized/datasets.h5'\nparameters = ['" name "']")
+#define IN_HDF5(name) \
+    ONLY("[training]\ntables = 'oversized/datasets.h5'\nparameters = ['" name "']")
 
 static const Case CASES[] = {
     {as_run_file, zeros, ONLY("1048576"), "limit of 1048576 bytes"},
@@ -234,12 +239,24 @@ static const Case CASES[] = {
     {as_run_file, plain, {TRANSIT "[model.parameters]\n", "offset_%d_ppm = 1\n", 501, ""}, "500"},
 
     {as_weights, zeros, ONLY("2147483648"), "limit of 2147483648 bytes"},
-    {as_weights, tensor_file, {WEIGHTS_START, "{'kind':'mixing'},", 256, "{'kind':'mixing'}]}"}, "256 layers"},
-    {as_weights, tensor_file, {WEIGHTS_START "{'kind':'glow','split':", "[", 1000000, ""}, "damaged"},
+    {as_weights,
+     tensor_file,
+     {WEIGHTS_START, "{'kind':'mixing'},", 256, "{'kind':'mixing'}]}"},
+     "256 layers"},
+    {as_weights,
+     tensor_file,
+     {WEIGHTS_START "{'kind':'glow','split':", "[", 1000000, ""},
+     "damaged"},
     {as_posterior, zeros, ONLY("1099511627776"), "limit of 1099511627776 bytes"},
-    {as_posterior, tensor_file, {"exoflow.posterior {'version':1,'columns':", "[", 1000000, ""}, "damaged"},
+    {as_posterior,
+     tensor_file,
+     {"exoflow.posterior {'version':1,'columns':", "[", 1000000, ""},
+     "damaged"},
     {as_training, zeros, ONLY("8589934592"), "limit of 8589934592 bytes"},
-    {as_training, tensor_file, {"exoflow.training {'version':1,'recipe':", "[", 1000000, ""}, "damaged"},
+    {as_training,
+     tensor_file,
+     {"exoflow.training {'version':1,'recipe':", "[", 1000000, ""},
+     "damaged"},
     {as_retrieval, journal, {"\xa1\x65state\xa1\x61?", "\x81", 1000000, ""}, "RecursionLimit"},
 
     {as_pytorch, zeros, ONLY("2147483648"), "limit of 2147483648 bytes"},
@@ -271,9 +288,13 @@ static const Case CASES[] = {
 
     {as_table, plain, {"", "1 ", 2001, ""}, "2000 columns"},
     {as_table, plain, {"", "1", MIB, ""}, "bytes long"},
-    {as_table, npy, ONLY("{'descr': '<f8', 'fortran_order': False, 'shape': (0, 100001)}"), "100000"},
+    {as_table, npy, ONLY("{'descr': '<f8', 'fortran_order': False, 'shape': (0, 100001)}"),
+     "100000"},
     {as_table, npy, {"{'descr': [", "('a%d', '<f8', (99999,)), ", 30000, "], " NPY_END}, "100000"},
-    {as_table, npy, {"{'descr': [", "('a%d', '|S1', (99999,)), ", 30000, "], " NPY_END}, "no numbers"},
+    {as_table,
+     npy,
+     {"{'descr': [", "('a%d', '|S1', (99999,)), ", 30000, "], " NPY_END},
+     "no numbers"},
     {as_table, npy, {"{'descr': [('", "a", 500000, "', '<f8', (99999,))], " NPY_END}, "256 bytes"},
     {as_table, npy, {"{'descr': '<f8', " NPY_END, " ", MIB, ""}, "1048576"},
     {as_table, npy, {"{'descr': ", "[", 100000, ""}, "header cannot be read"},
@@ -286,12 +307,14 @@ static const Case CASES[] = {
 };
 
 static int is_refused(const Case *it) {
-    const struct rlimit memory = {MAX_DATA_BYTES, MAX_DATA_BYTES}, cpu = {MAX_CPU_SECONDS, MAX_CPU_SECONDS};
+    const struct rlimit memory = {MAX_DATA_BYTES, MAX_DATA_BYTES},
+                        cpu = {MAX_CPU_SECONDS, MAX_CPU_SECONDS};
     FILE *file = fopen(PATH, "w");
     const Bytes text = spelled(it->text);
     it->write(file, text);
     free(text.bytes);
-    CHECK(fclose(file) == 0 && setrlimit(RLIMIT_DATA, &memory) == 0 && setrlimit(RLIMIT_CPU, &cpu) == 0);
+    CHECK(fclose(file) == 0 && setrlimit(RLIMIT_DATA, &memory) == 0 &&
+          setrlimit(RLIMIT_CPU, &cpu) == 0);
 
     const exoflow_status status = it->read();
     /* A message that is too long to read is no clear one. */
@@ -315,7 +338,8 @@ int main(void) {
         }
         CHECK(waitpid(child, &ending, 0) == child);
         if (ending != 0) {
-            fprintf(stderr, "case %d, \"%s\", ended with %d\n", (int)(it - CASES), it->words, ending);
+            fprintf(stderr, "case %d, \"%s\", ended with %d\n", (int)(it - CASES), it->words,
+                    ending);
             ++failures;
         }
     }

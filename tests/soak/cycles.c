@@ -60,7 +60,8 @@ static void abandon_a_retrieval(void) {
 
 static void run_cycle(int cycle) {
     train("", NULL);
-    retrieve("retrieval = { method = 'metropolis', target_ess = 20, max_model_calls = 1000 }", NULL);
+    retrieve("retrieval = { method = 'metropolis', target_ess = 20, max_model_calls = 1000 }",
+             NULL);
     abandon_a_retrieval();
     if (cycle % CYCLES_PER_JOB == 0) {
         const int turn = cycle / CYCLES_PER_JOB, round = turn / LEN(JOBS);

@@ -49,7 +49,8 @@ typedef struct {
     int pauses, has_paused;
 } Epochs;
 
-static inline int32_t metered_epoch(void *user_data, int64_t epoch, double loss, double validation) {
+static inline int32_t metered_epoch(void *user_data, int64_t epoch, double loss,
+                                    double validation) {
     Epochs *epochs = user_data;
     (void)epoch, (void)loss, (void)validation;
     if (epochs->meter) {
@@ -91,7 +92,8 @@ static inline exoflow_config *config_of(const char *toml, const char *changes) {
 }
 
 /* Frees the retrieval. */
-static inline Digest finish(exoflow_retrieval *retrieval, exoflow_model_callback model, Meter meter) {
+static inline Digest finish(exoflow_retrieval *retrieval, exoflow_model_callback model,
+                            Meter meter) {
     exoflow_posterior *posterior;
     OK(exoflow_retrieval_run_callback(retrieval, model, NULL, (void *)meter));
     OK(exoflow_retrieval_posterior(retrieval, &posterior));
@@ -114,14 +116,14 @@ static inline Digest retrieve_by_ln_l(const char *toml, Meter meter) {
     return finish(retrieval, metered_ln_l, meter);
 }
 
-#define TINY_ATMOSPHERE                                                                      \
-    "[model]\nkind = 'transit'\nlayers = 3\ntop_pressure_pa = 1\ncia = []\n"                 \
-    "wavelengths_um = [3.6, 4.5]\nfull_widths_um = [0.8, 1]\n"                               \
+#define TINY_ATMOSPHERE                                                                    \
+    "[model]\nkind = 'transit'\nlayers = 3\ntop_pressure_pa = 1\ncia = []\n"               \
+    "wavelengths_um = [3.6, 4.5]\nfull_widths_um = [0.8, 1]\n"                             \
     "[model.parameters]\nstar_radius_rsun = 1\nplanet_mass_mjup = 1\nlog10_vmr_H2O = -3\n" \
     "planet_radius_rjup = [0.9, 1.1]\ntemperature_k = [300, 2000]\n"
-#define TINY_JOBS                                                          \
-    "network = { blocks = 1, hidden = [4] }\n"                             \
-    "training = { simulations = 40, epochs = 1, batch_size = 20 }\n"       \
+#define TINY_JOBS                                                    \
+    "network = { blocks = 1, hidden = [4] }\n"                       \
+    "training = { simulations = 40, epochs = 1, batch_size = 20 }\n" \
     "retrieval = { target_ess = 20, max_model_calls = 1000 }\ncalibration.draws = 16\n"
 
 /* Trains a flow on an atmosphere, calibrates it, and lets the model correct its posterior. */

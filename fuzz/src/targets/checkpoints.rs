@@ -1,11 +1,15 @@
 //! The checkpoints of retrievals and of training.
 
 use std::fs;
+use std::ops::ControlFlow::{Break, Continue};
 use std::sync::LazyLock;
 
 use ciborium::Value;
 use exoflow::flow::{Source, Trainer};
-use exoflow::{CheckpointSummary, Config, Error, Model, Result, Retrieval};
+use exoflow::{
+    CheckpointSummary, Config, Error, Method, Model, ModelCall, Response, Result, Retrieval,
+    RetrievalProgress, Watcher,
+};
 
 use super::decay::{Decay, SIGMA};
 use super::{TEST_DATA, TINY_TRAINING, config, put, stop_after};
@@ -16,13 +20,14 @@ const FILE: &str = "checkpoint";
 const TIMES: usize = 6;
 /// A resumed run reports once before it starts, and then after each batch.
 const REPORTS: usize = 3;
-const MAX_SEED_BYTES: usize = 400_000;
+const MAX_SEED_CALLS: usize = 1500;
 
-static ENGINES: LazyLock<[Config; 5]> = LazyLock::new(|| {
+static ENGINES: LazyLock<[Config; 6]> = LazyLock::new(|| {
     let common = format!("retrieval = {{ checkpoint = '{FILE}', target_ess = 100, scouts = 2 }}");
     let engines = [
         "",
         "derivatives = false",
+        "method = 'scalar'",
         "method = 'metropolis'\nmetropolis.chains = 2",
         "method = 'variational'\nvariational = { layers = 1, hidden = [4], max_steps = 200 }",
         &format!("proposal = '{TEST_DATA}/checkpoints/guided_v1.safetensors'"),
@@ -30,47 +35,57 @@ static ENGINES: LazyLock<[Config; 5]> = LazyLock::new(|| {
     engines.map(|keys| config(&[&common, &format!("[retrieval]\n{keys}")]))
 });
 
-static TRAINER: LazyLock<Trainer> =
-    LazyLock::new(|| config(&[TINY_TRAINING, &format!("training.checkpoint = '{FILE}'")]).trainer());
+static TRAINER: LazyLock<Trainer> = LazyLock::new(|| {
+    config(&[TINY_TRAINING, &format!("training.checkpoint = '{FILE}'")]).trainer()
+});
 
 pub fn retrieve(input: &[u8]) -> Option<()> {
     put(FILE, input);
     CheckpointSummary::read(FILE).judged();
-    let mut attempts = ENGINES.iter().map(|engine| run(engine, REPORTS));
+    let mut attempts = ENGINES.iter().map(|engine| run(engine, &mut stop_after(REPORTS)));
     let retrieval = attempts.find(|it| !matches!(it, Err(Error::Mismatch(_))))?.judged()?;
     retrieval.progress();
     retrieval.flow().judged();
     retrieval.posterior().judged().map(drop)
 }
 
-fn run(engine: &Config, reports: usize) -> Result<Retrieval> {
+fn run(engine: &Config, watcher: Watcher<'_>) -> Result<Retrieval> {
     let model = Decay::new(TIMES);
     let (prior, observation) = (model.prior()?, model.observation(SIGMA));
-    let mut retrieval = Retrieval::new(prior, observation, engine.retrieval(), engine.threads())?;
-    match retrieval.run_watched(&model, Some(&mut stop_after(reports))) {
+    let (options, threads) = (engine.retrieval(), engine.threads());
+    let (outcome, retrieval) = if options.method == Method::Scalar {
+        let mut retrieval = Retrieval::of_likelihood(prior, options, threads)?;
+        (retrieval.run_callback(tell_ln_l, Some(watcher)), retrieval)
+    } else {
+        let mut retrieval = Retrieval::new(prior, observation, options, threads)?;
+        (retrieval.run_watched(&model, Some(watcher)), retrieval)
+    };
+    match outcome {
         Ok(()) | Err(Error::Stopped(_)) => Ok(retrieval),
         Err(error) => Err(error),
     }
 }
 
-/// Each engine at the start of each of its stages, as long as its file is small.
+fn tell_ln_l(call: ModelCall<'_>) -> Response {
+    call.y[0] = -call.theta.iter().map(|value| (value - 1.0).powi(2)).sum::<f64>();
+    Response::Fine
+}
+
+/// Each engine at the start of each of its stages, and at its end, as long as its file is small.
 pub fn of_retrievals() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
     for engine in &*ENGINES {
         put(FILE, &[]);
-        let (model, mut last_stage) = (Decay::new(TIMES), "");
-        let mut watcher = |now: exoflow::RetrievalProgress| {
+        let mut last_stage = "";
+        let mut watcher = |now: RetrievalProgress| {
             if std::mem::replace(&mut last_stage, now.stage) != now.stage {
                 seeds.extend(compacted(&fs::read(FILE).unwrap()));
             }
-            std::ops::ControlFlow::Continue(())
+            if now.calls < MAX_SEED_CALLS { Continue(()) } else { Break(()) }
         };
-        let (prior, observation) = (model.prior().unwrap(), model.observation(SIGMA));
-        let retrieval = Retrieval::new(prior, observation, engine.retrieval(), engine.threads());
-        retrieval.unwrap().run_watched(&model, Some(&mut watcher)).unwrap();
+        run(engine, &mut watcher).unwrap();
         seeds.extend(compacted(&fs::read(FILE).unwrap()));
     }
-    seeds.retain(|seed| seed.len() <= MAX_SEED_BYTES);
     seeds
 }
 

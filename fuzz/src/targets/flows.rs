@@ -27,7 +27,11 @@ static IMPORTS: LazyLock<[Config; 8]> = LazyLock::new(|| {
         config(&[FREIA, all_in_one, "import.generation = 'release'"]),
         config(&[FREIA, "import.permutation_seeds = [0, 1, 2]"]),
         config(&["import = { activation = 'relu', slope = 0.001 }"]),
-        config(&[FREIA, embedded, &format!("import.check_rows = '{TEST_DATA}/import/glow_rows.txt'")]),
+        config(&[
+            FREIA,
+            embedded,
+            &format!("import.check_rows = '{TEST_DATA}/import/glow_rows.txt'"),
+        ]),
     ]
 });
 
@@ -65,14 +69,16 @@ fn exercise(flow: &Flow) -> Option<()> {
 
 /// One of each kind of layer and noise. The suite leaves the files to import in `imports/`.
 pub fn weight_files() -> Vec<Vec<u8>> {
-    let trained = ["", "training.conditions = 'exact'", "network.embedding = [3]\ntraining.sigmas = 1"];
+    let trained =
+        ["", "training.conditions = 'exact'", "network.embedding = [3]\ntraining.sigmas = 1"];
     let trained = trained.map(|keys| {
         let trainer = config(&[TINY_TRAINING, keys]).trainer();
         trainer.train_from(Source::Model(&Decay::new(2)), &mut stop_after(usize::MAX)).unwrap()
     });
     let others = fs::read_dir("imports").into_iter().flatten();
     let others = others.map(|entry| fs::read(entry.unwrap().path()).unwrap());
-    let files = ["import/glow.pt", "import/nsf.safetensors"].map(test_data).into_iter().chain(others);
+    let files =
+        ["import/glow.pt", "import/nsf.safetensors"].map(test_data).into_iter().chain(others);
     let flows = trained.into_iter().chain(files.filter_map(|file| imported(&file)));
     flows.map(|flow| flow.to_bytes().unwrap()).collect()
 }

@@ -1,6 +1,6 @@
 //! Posterior files.
 
-use exoflow::{Flow, Model, Observation, Posterior, Threads};
+use exoflow::{Flow, Model, MultinestOptions, Observation, Posterior, Threads};
 
 use super::decay::Decay;
 use super::{config, test_data};
@@ -20,6 +20,7 @@ pub fn load(input: &[u8]) -> Option<()> {
     posterior.write_csv("out.csv").judged();
     posterior.write_draws("out.csv", FEW, 1).judged();
     posterior.write_getdist("out").judged();
+    posterior.write_multinest("out", &MultinestOptions::default(), &[0]).judged();
 
     let last = posterior.columns().len() - 1;
     posterior.region_map([0, last], 2 * FEW).judged();
@@ -35,11 +36,13 @@ pub fn load(input: &[u8]) -> Option<()> {
 /// One of chains, and one of a flow that no model has corrected.
 pub fn files() -> Vec<Vec<u8>> {
     let model = Decay::new(2);
-    let keys = "retrieval = { method = 'metropolis', max_model_calls = 1000, metropolis.chains = 2 }";
+    let keys =
+        "retrieval = { method = 'metropolis', max_model_calls = 1000, metropolis.chains = 2 }";
     let flow = Flow::from_bytes(&test_data("flow_v2.safetensors")).unwrap();
     let len = flow.description().observables.len();
     let observation = Observation::new(&vec![1.5; len], &vec![0.1; len]).unwrap();
     let few = config(&["retrieval.target_ess = 100"]);
-    let unverified = flow.posterior(&observation, None::<&dyn Model>, few.retrieval(), Threads::ONE);
+    let unverified =
+        flow.posterior(&observation, None::<&dyn Model>, few.retrieval(), Threads::ONE);
     [model.posterior(keys), unverified.unwrap()].map(|it| it.to_bytes().unwrap()).into()
 }

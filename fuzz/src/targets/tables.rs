@@ -40,7 +40,8 @@ pub fn read_catalogue(input: &[u8]) -> Option<()> {
         ..CatalogueOptions::default()
     };
     for options in [CatalogueOptions::default(), lenient] {
-        let entries = Catalogue::read(FILE, &options).judged().into_iter().flat_map(|it| it.entries);
+        let entries =
+            Catalogue::read(FILE, &options).judged().into_iter().flat_map(|it| it.entries);
         for planet in entries.filter_map(|entry| entry.planet.ok()) {
             planet.observation().judged();
         }

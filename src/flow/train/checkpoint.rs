@@ -11,6 +11,7 @@ use super::{Architecture, Learner, Progress, Trainer, TrainingOptions};
 use crate::error::{Error, Result};
 use crate::flow::network::Network;
 use crate::flow::preprocess::{ParameterMap, Scaling};
+use crate::flow::subnet::Dense;
 use crate::flow::weight_file;
 use crate::formats::file;
 use crate::formats::tensor_file::{Format, Reader, Writer, internal};
@@ -159,6 +160,12 @@ fn decode(bytes: &[u8]) -> Result<(Recipe, State)> {
         |name: &str, len: usize| weight_file::decode(&tensors.take::<u8>(name, &[len])?);
     let (description, network) = take_weights("weights.latest", header.latest_bytes)?;
     let best = header.best_bytes.map(|len| take_weights("weights.best", len)).transpose()?;
+    if best.as_ref().is_some_and(|(_, best)| widths(best) != widths(&network)) {
+        return Err(FORMAT.damaged("its best and its latest weights are of two networks"));
+    }
+    if u32::try_from(header.rows_done).is_err() {
+        return Err(FORMAT.damaged("it has done more rows than a set can have"));
+    }
     let mut state = State::new(description, header.signatures, Learner::new(network)?);
     state.best = best.map(|(_, network)| network.subnets);
 
@@ -173,6 +180,12 @@ fn decode(bytes: &[u8]) -> Result<(Recipe, State)> {
     }
     tensors.finish()?;
     Ok((header.recipe, state))
+}
+
+/// The inputs and outputs of each layer of each subnet.
+fn widths(network: &Network) -> Vec<Vec<[usize; 2]>> {
+    let ends = |layer: &Dense| [layer.inputs(), layer.outputs()];
+    network.subnets.iter().map(|subnet| subnet.layers.iter().map(ends).collect()).collect()
 }
 
 fn averages_name(subnet: usize) -> String {

@@ -4,7 +4,9 @@ use std::path::Path;
 
 use super::{Entry, Identity};
 use crate::error::{Error, Result, ensure};
+use crate::retrieval::answer::Finding;
 use crate::retrieval::batch::Batch;
+use crate::retrieval::engine::Want;
 use crate::retrieval::history::{Evaluated, History};
 use crate::retrieval::run::State;
 
@@ -53,7 +55,8 @@ impl<'a> Replay<'a> {
             }
             Entry::Recalled(ids) => {
                 for id in ids {
-                    self.batch.interruptions.entry(id).and_modify(|count| *count -= 1);
+                    let count = self.batch.interruptions.entry(id).or_default();
+                    *count = count.saturating_sub(1);
                 }
                 self.batch.interruptions.retain(|_, count| *count > 0);
             }
@@ -80,12 +83,22 @@ impl<'a> Replay<'a> {
         ensure_consistent(finding.residuals.len() == residual_len)?;
         if self.state.is_some() {
             ensure_consistent(self.batch.waiting.contains(&point.id))?;
+            ensure_consistent(finding.is_rejected() || self.has_whole_slopes(finding))?;
             self.batch.answer(point);
             Ok(())
         } else {
             // A rewritten file starts with the whole history.
             self.add_to_history(point)
         }
+    }
+
+    fn has_whole_slopes(&self, finding: &Finding) -> bool {
+        let rows = match finding.kind {
+            Want::Values => 0,
+            Want::Gradients => 1,
+            Want::Jacobians => finding.residuals.len(),
+        };
+        finding.slopes.len() == rows * self.dim
     }
 
     fn add_to_history(&mut self, point: Evaluated) -> Result<()> {
@@ -96,9 +109,11 @@ impl<'a> Replay<'a> {
     }
 
     fn close_batch(&mut self, state: State) -> Result<()> {
-        let closed = std::mem::replace(&mut self.batch, state.new_batch());
+        let closed = std::mem::take(&mut self.batch);
         closed.answered.into_values().try_for_each(|point| self.add_to_history(point))?;
         ensure_consistent(state.calls == self.history.len())?;
+        ensure_consistent(state.request.iter().all(|request| request.cube.ncols() == self.dim))?;
+        self.batch = state.new_batch();
         self.state = Some(state);
         Ok(())
     }
