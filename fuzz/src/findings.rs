@@ -35,10 +35,19 @@ pub fn watch_panics() {
     }));
 }
 
-/// Whether `run` ends without a panic or a [`report`].
-pub fn survives(input: &[u8], run: fn(&[u8]) -> Option<()>) -> bool {
+pub enum Outcome {
+    Accepted,
+    Refused,
+    /// A panic, or a [`report`].
+    Fault,
+}
+
+pub fn outcome(input: &[u8], run: fn(&[u8]) -> Option<()>) -> Outcome {
     LAST_PANIC.lock().unwrap().take();
-    let Err(payload) = panic::catch_unwind(|| run(input)) else { return true };
+    let payload = match panic::catch_unwind(|| run(input)) {
+        Ok(accepted) => return accepted.map_or(Outcome::Refused, |()| Outcome::Accepted),
+        Err(payload) => payload,
+    };
     let fault = LAST_PANIC.lock().unwrap().take();
     let Fault { name, message, trace } = fault.unwrap_or_else(|| *payload.downcast().unwrap());
 
@@ -48,7 +57,7 @@ pub fn survives(input: &[u8], run: fn(&[u8]) -> Option<()>) -> bool {
         eprintln!("FINDING {path}: {message}\n{trace}");
         fs::write(path, input).unwrap();
     }
-    false
+    Outcome::Fault
 }
 
 /// Ends the input, as a finding.

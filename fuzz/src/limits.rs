@@ -21,8 +21,9 @@ pub fn impose() {
     }
 }
 
-/// Restarts the watch for a hang, and asks libFuzzer to finish if its time is up.
-pub fn start_input() {
+/// Restarts the watch for a hang, and asks libFuzzer to finish if its time is up. Gives the share of
+/// that time which is spent.
+pub fn start_input() -> f64 {
     // SAFETY: zeros are valid in both structures, which outlive the calls.
     unsafe {
         let (mut timer, mut used): (libc::itimerval, libc::timespec) = mem::zeroed();
@@ -32,6 +33,7 @@ pub fn start_input() {
         if used.tv_sec >= *TOTAL_SECONDS {
             libc::raise(libc::SIGUSR1);
         }
+        used.tv_sec as f64 / *TOTAL_SECONDS as f64
     }
 }
 

@@ -17,7 +17,12 @@ use libfuzzer_sys::{Corpus, fuzz_mutator, fuzz_target};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
+use findings::Outcome;
 use targets::{TARGETS, Target};
+
+/// For this share of the time, only inputs that are accepted breed. The many ways to be refused would
+/// crowd out the few files that reach the code behind a parser.
+const ACCEPTED_ONLY_SHARE: f64 = 0.5;
 
 static TARGET: LazyLock<&Target> = LazyLock::new(|| {
     let name = env::var("EXOFLOW_FUZZ_TARGET").unwrap_or_default();
@@ -40,9 +45,12 @@ fn set_up() {
 }
 
 fuzz_target!(init: set_up(), |input: &[u8]| -> Corpus {
-    limits::start_input();
-    let is_sound = findings::survives(input, TARGET.run);
-    if is_sound { Corpus::Keep } else { Corpus::Reject }
+    let share_spent = limits::start_input();
+    match findings::outcome(input, TARGET.run) {
+        Outcome::Accepted => Corpus::Keep,
+        Outcome::Refused if share_spent >= ACCEPTED_ONLY_SHARE => Corpus::Keep,
+        Outcome::Refused | Outcome::Fault => Corpus::Reject,
+    }
 });
 
 fuzz_mutator!(|buffer: &mut [u8], len: usize, max_len: usize, seed: u32| {

@@ -46,7 +46,8 @@ pub fn retrieve(input: &[u8]) -> Option<()> {
     let retrieval = attempts.find(|it| !matches!(it, Err(Error::Mismatch(_))))?.judged()?;
     retrieval.progress();
     retrieval.flow().judged();
-    retrieval.posterior().judged().map(drop)
+    retrieval.posterior().judged();
+    Some(())
 }
 
 fn run(engine: &Config, watcher: Watcher<'_>) -> Result<Retrieval> {

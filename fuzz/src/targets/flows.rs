@@ -64,7 +64,8 @@ fn exercise(flow: &Flow) -> Option<()> {
     flow.inverse(theta.view(), condition.view(), Threads::ONE).judged();
 
     let observation = Observation::new(&vec![1.5; observables], &vec![0.1; observables]).ok()?;
-    flow.posterior(&observation, None, FEW_DRAWS.retrieval(), Threads::ONE).judged().map(drop)
+    flow.posterior(&observation, None, FEW_DRAWS.retrieval(), Threads::ONE).judged();
+    Some(())
 }
 
 /// One of each kind of layer and noise. The suite leaves the files to import in `imports/`.

@@ -45,11 +45,11 @@ pub fn with_opacity(input: &[u8]) -> Option<()> {
     };
     put(name, &file);
     let path = format!("model.opacities = ['{name}']");
-    for bins in ["", WITH_BINS] {
+    let with = |bins: &str| {
         let config = config(&[&[ATMOSPHERE, &path], keys, &[bins]].concat());
-        config.model().judged().and_then(|model| evaluate(&*model));
-    }
-    Some(())
+        evaluate(&*config.model().judged()?)
+    };
+    with("").or(with(WITH_BINS))
 }
 
 /// A k-table with a regular grid, one with a listed grid, and the start of a CIA table.
@@ -93,9 +93,14 @@ pub fn of_run_file(input: &[u8]) -> Option<()> {
     }
     // Its paths are followed only if none can lead out of this folder.
     let text = String::from_utf8_lossy(input);
-    if text.contains(['/', '\\']) || text.contains("..") || config.gives("retrieval.checkpoint") {
-        return None;
+    if !text.contains(['/', '\\']) && !text.contains("..") && !config.gives("retrieval.checkpoint")
+    {
+        start_retrieval(&config);
     }
+    Some(())
+}
+
+fn start_retrieval(config: &Config) -> Option<()> {
     fs::write("spectrum.txt", "1.3 1000 50 0.1\n1.4 1100 50 0.1\n1.5 900 50 0.1\n").unwrap();
     let model = config.model().judged_as_job()?;
     evaluate(&*model);

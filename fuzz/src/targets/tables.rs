@@ -39,14 +39,13 @@ pub fn read_catalogue(input: &[u8]) -> Option<()> {
         accepted: vec![Cause::OtherSolution, Cause::MinimumMass, Cause::Calculated],
         ..CatalogueOptions::default()
     };
-    for options in [CatalogueOptions::default(), lenient] {
-        let entries =
-            Catalogue::read(FILE, &options).judged().into_iter().flat_map(|it| it.entries);
-        for planet in entries.filter_map(|entry| entry.planet.ok()) {
-            planet.observation().judged();
-        }
-    }
-    Some(())
+    let read = |options: &CatalogueOptions| {
+        let entries = Catalogue::read(FILE, options).judged()?.entries.into_iter();
+        let planets = entries.filter_map(|entry| entry.planet.ok());
+        planets.for_each(|planet| drop(planet.observation().judged()));
+        Some(())
+    };
+    read(&lenient).or(read(&CatalogueOptions::default()))
 }
 
 pub fn read_simulations(input: &[u8]) -> Option<()> {
@@ -66,7 +65,8 @@ pub fn read_simulations(input: &[u8]) -> Option<()> {
     put(FILE, input);
     let mut readers = TRAINERS.iter().filter(|it| it.read(Source::Tables).judged().is_some());
     let flow = readers.next()?.train_from(Source::Tables, &mut stop_after(usize::MAX));
-    super::flows::load(&flow.judged()?.to_bytes().judged()?)
+    flow.judged().and_then(|flow| super::flows::load(&flow.to_bytes().judged()?));
+    Some(())
 }
 
 pub fn shards() -> Vec<Vec<u8>> {
