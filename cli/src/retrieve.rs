@@ -128,6 +128,6 @@ fn run_engine(
             "{} model calls are saved in \"{place}\"; give the same command again to go on",
             retrieval.tally().calls
         ))),
-        ending => Ok(ending.and_then(|()| retrieval.posterior())?.with_remarks(model.warnings())),
+        ending => Ok(ending.and_then(|()| retrieval.posterior())?),
     }
 }

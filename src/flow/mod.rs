@@ -52,6 +52,7 @@ pub use train::{
     TrainingProgress, TrainingWatcher,
 };
 pub(crate) use train::{PADDING, VariationalLearner};
+pub(crate) use weight_file::MAX_BYTES as MAX_WEIGHT_FILE_BYTES;
 
 const BUILT_IN_INTERIOR: &[u8] = include_bytes!("../../data/interior.safetensors");
 

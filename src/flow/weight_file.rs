@@ -19,7 +19,7 @@ use super::subnet::Subnet;
 use crate::error::Result;
 use crate::formats::tensor_file::{Format, Reader, Writer};
 
-pub(super) const MAX_BYTES: usize = 2 << 30;
+pub(crate) const MAX_BYTES: usize = 2 << 30;
 const FORMAT: Format = Format { name: "weight file", header_key: "exoflow.flow", version: 2 };
 const LONE_SUBNET: &str = "subnet";
 const EMBEDDING: &str = "embedding";

@@ -28,6 +28,11 @@ impl Default for MetropolisOptions {
 }
 
 impl MetropolisOptions {
+    /// As every checkpoint records them, so the text must never change.
+    pub(crate) fn identity(self) -> String {
+        let Self { chains, least_burn_in } = self;
+        format!("MetropolisOptions {{ chains: {chains}, least_burn_in: {least_burn_in} }}")
+    }
     pub(super) fn check(self) -> Result<()> {
         ensure!(
             (LEAST_CHAINS..=MAX_CHAINS).contains(&self.chains),

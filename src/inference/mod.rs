@@ -31,6 +31,7 @@ use crate::posterior::{Posterior, Provenance};
 use crate::problem::{Model, Observation};
 
 pub(crate) use best_fit::chi_squared_limit;
+pub(crate) use extrapolation::extrapolation;
 pub(crate) use hint::Hint;
 pub use metropolis_options::MetropolisOptions;
 pub use options::{Method, Rejected, RetrievalOptions, Weighting};

@@ -8,6 +8,8 @@ use super::fourier::Fourier;
 use super::memory;
 use crate::error::Result;
 
+/// The best step of a random walk on a normal, in its widths, times the root of its dimension.
+pub(crate) const BEST_STEP: f64 = 2.38;
 /// Each half of a chain needs a variance.
 pub(crate) const LEAST_STEPS: usize = 4;
 /// Sokal's window: further than this many autocorrelation times, the lags add only noise.

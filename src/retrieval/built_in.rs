@@ -2,10 +2,11 @@
 
 use ndarray::aview1;
 
+use super::Retrieval;
 use super::drivers::{ModelCall, Response, Watcher};
 use super::engine::Want;
-use super::{Retrieval, diagnosis};
 use crate::error::{Result, ensure};
+use crate::inference::extrapolation;
 use crate::problem::{Model, Observation, Rejection};
 
 impl Retrieval {
@@ -36,10 +37,10 @@ impl Retrieval {
             Err(Rejection::Unphysical(_)) => Response::Reject,
             Err(Rejection::Unsolved(reason)) => Response::Unsolved(reason),
         };
-        self.extrapolation = None;
+        (self.extrapolation, self.warnings) = (None, model.warnings().to_vec());
         self.run_reentrant(respond, watcher)?;
         if let Ok(posterior) = self.posterior() {
-            self.extrapolation = diagnosis::extrapolation(model, &posterior)?;
+            self.extrapolation = extrapolation(model, &posterior)?;
         }
         Ok(())
     }

@@ -7,16 +7,13 @@ use super::scouts::Survey;
 use crate::error::{Error, Result, rounded};
 use crate::inference::{MAX_UNSOLVED_SHARE, chi_squared_limit};
 use crate::numerics::normal::{self, LARGEST_Z};
-use crate::posterior::{Estimate, Posterior, Verdict, WeightSums};
-use crate::problem::{Likelihood, Model};
+use crate::posterior::{Estimate, Verdict, WeightSums};
+use crate::problem::Likelihood;
 
 /// A best fit that is off by so many sigma gets a remark, or the verdict. Real spectra often have
 /// the first.
 const POOR_FIT_SIGMA: f64 = 3.0;
 const MISFIT_SIGMA: f64 = 5.0;
-/// So many draws are tried for extrapolation, and so many of them may show it.
-const EXTRAPOLATION_DRAWS: usize = 100;
-const MAX_EXTRAPOLATED_DRAWS: usize = 5;
 /// So much of the posterior may lie on a face of the unit cube.
 const MAX_FACE_SHARE: f64 = 0.01;
 
@@ -108,22 +105,6 @@ fn overrule(outcome: &mut Outcome, verdict: Verdict, reason: String) {
     }
     outcome.verdict = verdict;
     outcome.remarks.insert(0, reason);
-}
-
-/// Objects if a noticeable part of the posterior rests on values held at the edge of a table.
-pub(super) fn extrapolation(model: &dyn Model, posterior: &Posterior) -> Result<Option<String>> {
-    let draws = posterior.resample(EXTRAPOLATION_DRAWS, 0)?;
-    let thetas = draws.rows().into_iter().map(|draw| draw.to_vec());
-    let reasons: Vec<String> =
-        thetas.filter_map(|theta| model.extrapolation(&theta[..posterior.dim()])).collect();
-    Ok((reasons.len() > MAX_EXTRAPOLATED_DRAWS).then(|| {
-        format!(
-            "{} of {EXTRAPOLATION_DRAWS} draws lie beyond the model's tables (in one, {}); use \
-             wider tables, or a narrower prior",
-            reasons.len(),
-            reasons[0]
-        )
-    }))
 }
 
 fn out_of_calls(run: &Run, task: &Task) -> String {

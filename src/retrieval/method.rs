@@ -61,7 +61,7 @@ pub(super) fn identity(options: &RetrievalOptions, is_guided: bool) -> String {
         Method::Emulated if is_guided => "emulated, with retrieval.proposal".into(),
         Method::Emulated => "emulated".into(),
         Method::Variational => format!("variational\n{}", options.variational.to_toml()),
-        Method::Metropolis => format!("{:?}", options.metropolis),
+        Method::Metropolis => options.metropolis.identity(),
         Method::Scalar => "scalar".into(),
     }
 }

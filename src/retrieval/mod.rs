@@ -92,6 +92,8 @@ pub struct Retrieval {
     run: Option<Run>,
     /// Where a built-in model left its tables, if that matters to the last run's posterior.
     extrapolation: Option<String>,
+    /// Those of a built-in model.
+    warnings: Vec<String>,
 }
 
 impl Retrieval {
@@ -161,6 +163,7 @@ impl Retrieval {
             new_checkpoint: None,
             run: None,
             extrapolation: None,
+            warnings: Vec::new(),
         };
         if let Some(path) = retrieval.options.proposal.clone() {
             retrieval.load_proposal(&path)?;

@@ -105,6 +105,8 @@ impl Retrieval {
                 .push("there are no draws yet, so the one sample is the best fit".into());
         }
 
+        outcome.remarks.extend_from_slice(&self.warnings);
+
         let columns = self.columns(&self.interface);
         let mut samples = memory::zeros(draws.len(), columns.len(), "the posterior")?;
         let stream = &mut random::stream(task.seed, Purpose::Inflation, 0);

@@ -23,5 +23,6 @@ mod posterior;
 mod posterior_file;
 mod released_checkpoints;
 mod retrieval;
+mod scalar;
 mod variational;
 mod weight_file;

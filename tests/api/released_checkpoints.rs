@@ -13,6 +13,7 @@ const TIMES: usize = 6;
 /// The posterior's mean and standard deviation, by quadrature.
 const RATE: (f64, f64) = (0.5155, 0.0218);
 const SMALL_FLOW: &str = "method = 'variational'\nvariational = { layers = 2, hidden = [8] }";
+const SCALAR: &str = "method = 'scalar'\nscouts = 4";
 const GUIDING_FLOW: &str = "guided_v1.safetensors";
 
 struct Fixture {
@@ -25,11 +26,13 @@ struct Fixture {
 const SCOUTING: Fixture =
     Fixture { name: "scouting", keys: "scouts = 16", stop: |now| now.calls > 50 };
 
-const LATER_STAGES: [Fixture; 4] = [
+const LATER_STAGES: [Fixture; 6] = [
     Fixture { name: "emulated", keys: "scouts = 4", stop: |now| now.ess > 0.0 },
     Fixture { name: "variational", keys: SMALL_FLOW, stop: |now| now.calls > 500 },
     Fixture { name: "metropolis", keys: "method = 'metropolis'", stop: |now| now.calls > 300 },
     Fixture { name: "guided", keys: "scouts = 4", stop: |now| now.ess > 0.0 },
+    Fixture { name: "scalar_climbs", keys: SCALAR, stop: |now| now.calls > 570 },
+    Fixture { name: "scalar_rounds", keys: SCALAR, stop: |now| now.calls > 900 },
 ];
 
 fn in_folder(name: &str) -> PathBuf {

@@ -3,10 +3,11 @@
 
 use std::f64::consts::{PI, TAU};
 
+use exoflow::{Config, ModelCall, Prior, Response, Retrieval};
 use ndarray::Array2;
 use rand::Rng;
 
-use super::known::{QUANTILES, quantiles_of};
+use super::known::{QUANTILES, Score, quantiles_of};
 use super::{normal, seeded};
 
 const GRID_CELLS: [usize; 2] = [200_000, 1500];
@@ -20,6 +21,30 @@ pub struct Classic {
     /// For each axis, as [`quantiles_of`] gives them.
     pub quantiles: Vec<Vec<f64>>,
     pub periodic: Vec<usize>,
+}
+
+impl Classic {
+    /// `keys` are those of `[retrieval]`.
+    pub fn retrieval(&self, keys: &str) -> Retrieval {
+        let (dim, periodic) = (self.quantiles.len(), &self.periodic);
+        let prior = Prior::uniform(&vec![0.0; dim], &vec![1.0; dim]).unwrap();
+        let config =
+            Config::parse(&format!("[retrieval]\nperiodic = {periodic:?}\n{keys}")).unwrap();
+        Retrieval::of_likelihood(prior, config.retrieval(), config.threads()).unwrap()
+    }
+
+    pub fn finish(&self, mut retrieval: Retrieval) -> Retrieval {
+        let respond = |call: ModelCall<'_>| {
+            call.y[0] = (self.ln_l)(call.theta);
+            Response::Fine
+        };
+        retrieval.run_callback(respond, None).unwrap();
+        retrieval
+    }
+
+    pub fn solve(&self, keys: &str) -> Score {
+        Score::of(self.ln_z, &self.quantiles, None, || self.finish(self.retrieval(keys)))
+    }
 }
 
 pub fn named(name: &str) -> Classic {
@@ -86,12 +111,14 @@ pub fn named(name: &str) -> Classic {
             });
             product([valid, peak(0.5, 0.01)])
         }
-        "egg_box3" => {
+        "many_peaks" => {
             let comb = || on_a_grid(1, |u| 60.0 * (5.0 * TAU * (u[0] - 0.1)).cos());
             product([comb(), comb(), comb()])
         }
         "sharp" => product([peak(0.3, 3e-5), peak(0.5, 1e-4), peak(1e-4, 3e-5), peak(0.5, 0.3)]),
-        "one" => on_a_grid(1, |u| bell(u[0], 0.2, 0.01).max(bell(u[0], 0.7, 0.002) + 1.0)),
+        "one_dimension" => {
+            on_a_grid(1, |u| bell(u[0], 0.2, 0.01).max(bell(u[0], 0.7, 0.002) + 1.0))
+        }
         "top_hat" => on_a_grid(2, |u| {
             if (u[0] - 0.3).hypot(u[1] - 0.6) < 0.05 { 0.0 } else { f64::NEG_INFINITY }
         }),
@@ -104,7 +131,7 @@ fn bell(value: f64, centre: f64, width: f64) -> f64 {
     -0.5 * ((value - centre) / width).powi(2)
 }
 
-pub fn product<const COUNT: usize>(blocks: [Classic; COUNT]) -> Classic {
+fn product<const COUNT: usize>(blocks: [Classic; COUNT]) -> Classic {
     Classic {
         ln_z: blocks.iter().map(|block| block.ln_z).sum(),
         quantiles: blocks.iter().flat_map(|block| block.quantiles.clone()).collect(),

@@ -51,10 +51,25 @@ impl From<Bent> for Known {
 
 impl Known {
     pub fn solve(&self, options: &RetrievalOptions) -> Score {
+        Score::of(self.ln_z, &self.quantiles, self.divide, || {
+            let (prior, observation) = (self.model.prior().unwrap(), self.observation.clone());
+            let mut retrieval = Retrieval::new(prior, observation, options, Threads::ONE).unwrap();
+            retrieval.run(&*self.model).unwrap();
+            retrieval
+        })
+    }
+}
+
+impl Score {
+    /// Of the retrieval that `run` finishes, given the truth as [`Known`] has it.
+    pub fn of(
+        ln_z: f64,
+        quantiles: &[Vec<f64>],
+        divide: Option<(usize, f64, f64)>,
+        run: impl FnOnce() -> Retrieval,
+    ) -> Self {
         let start = cpu_seconds();
-        let (prior, observation) = (self.model.prior().unwrap(), self.observation.clone());
-        let mut retrieval = Retrieval::new(prior, observation, options, Threads::ONE).unwrap();
-        retrieval.run(&*self.model).unwrap();
+        let retrieval = run();
         let posterior = retrieval.posterior().unwrap();
         let cpu_seconds = cpu_seconds() - start;
 
@@ -64,26 +79,22 @@ impl Known {
             pairs.filter(|(value, _)| **value < limit).map(|(_, weight)| weight).sum()
         };
         let mut ks = 0.0_f64;
-        for (axis, quantiles) in self.quantiles.iter().enumerate() {
+        for (axis, quantiles) in quantiles.iter().enumerate() {
             for (rank, &quantile) in (1..).zip(quantiles) {
                 let level = f64::from(rank) / (QUANTILES + 1) as f64;
                 ks = ks.max((mass_below(axis, quantile) - level).abs());
             }
         }
-        Score {
-            ln_z_error: posterior.evidence().map_or(f64::NAN, |found| found.value - self.ln_z),
-            mass_error: self
-                .divide
-                .map_or(0.0, |(axis, limit, mass)| mass_below(axis, limit) - mass),
+        Self {
+            ln_z_error: posterior.evidence().map_or(f64::NAN, |found| found.value - ln_z),
+            mass_error: divide.map_or(0.0, |(axis, limit, mass)| mass_below(axis, limit) - mass),
             price: retrieval.tally().calls + 2 * retrieval.tally().jacobians,
             ks,
             cpu_seconds,
             posterior,
         }
     }
-}
 
-impl Score {
     pub fn is_right(&self) -> bool {
         self.ln_z_error.abs() <= 0.1
             && self.ks <= 0.07

@@ -2,6 +2,7 @@
 //! unless asked for.
 
 mod problems;
+mod scalar;
 mod synthetic;
 mod variational;
 

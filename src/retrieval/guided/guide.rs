@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::aim::Aim;
 use crate::error::{Error, Result, ensure};
-use crate::flow::Flow;
+use crate::flow::{Flow, MAX_WEIGHT_FILE_BYTES};
 use crate::formats::file;
 use crate::inference::Method;
 use crate::problem::{fingerprint, list_names};
@@ -29,9 +29,9 @@ impl Retrieval {
     }
 
     pub(in crate::retrieval) fn load_proposal(&mut self, path: &Path) -> Result<()> {
-        let flow = Flow::load(path)?;
         // The file's own bytes, since a later release may write the same flow otherwise.
-        let bytes = file::read(path, isize::MAX as usize)?;
+        let bytes = file::read(path, MAX_WEIGHT_FILE_BYTES)?;
+        let flow = Flow::from_bytes(&bytes).map_err(|error| error.in_file(path))?;
         self.set_guide(fingerprint(&bytes), flow.into())
     }
 

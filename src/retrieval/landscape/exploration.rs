@@ -54,7 +54,12 @@ impl Exploration {
         particles.cool_to(warm_level * beta, land, stream)?;
         let warm = particles.clone();
         particles.cool_to(beta, land, stream)?;
-        Ok(Findings { hot, warm, cold: particles, quenched: quench(starts, beta, land, stream)? })
+        Ok(Findings {
+            hot,
+            warm,
+            cold: particles,
+            quenched: quench(starts, beta, 1.0, land, stream)?,
+        })
     }
 }
 

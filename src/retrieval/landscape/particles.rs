@@ -7,6 +7,7 @@ use rand::seq::index;
 
 use super::Landscape;
 use crate::error::Result;
+use crate::numerics::mixing::BEST_STEP;
 use crate::numerics::random::Stream;
 use crate::posterior::{bearable_power, systematic_picks, tempered};
 
@@ -14,9 +15,7 @@ use crate::posterior::{bearable_power, systematic_picks, tempered};
 const LEVEL_EFFICIENCY: f64 = 0.5;
 const MAX_LEVELS: usize = 400;
 const LEAST_MOVES: usize = 8;
-/// The best step of a random walk on a normal, times the root of the dimension (ter Braak 2006).
-const BEST_STEP: f64 = 2.38;
-/// Steps are that times a factor whose log lies here, since a curved ridge needs short ones.
+/// Steps are the best for a normal (ter Braak 2006) times a factor whose log lies here, since a curved ridge needs short ones.
 const LN_STEP_FACTORS: std::ops::Range<f64> = -2.5..0.3;
 /// Neighbours in the list are related, so their differences follow the local shape.
 const NEIGHBOURS_SHARE: usize = 40;

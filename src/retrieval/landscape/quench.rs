@@ -21,10 +21,11 @@ const MOST_NOVELTY: f64 = 4.0;
 const HOPELESS_DEFICIT: f64 = 10.0;
 const HOPELESS_DEFICIT_PER_DIM: f64 = 3.0;
 
-/// From each start, descends on `|root(beta) r + noise|^2 + |z - start|^2`.
+/// From each start, descends on `|root(beta) r + noise|^2 + tether |z - start|^2`.
 pub(in crate::retrieval) fn quench(
     starts: Vec<DVector<f64>>,
     beta: f64,
+    tether: f64,
     land: Landscape<'_>,
     stream: &mut Stream,
 ) -> Result<Vec<Descent>> {
@@ -36,16 +37,17 @@ pub(in crate::retrieval) fn quench(
         let predict = |points: &[DVector<f64>]| -> Result<DMatrix<f64>> {
             let residuals = land.emulator.residuals(land.points_at(points).view())?;
             Ok(DMatrix::from_fn(noise_len, points.len(), |at, point| {
-                noise[at] + scale * f64::from(residuals[[point, at]])
+                (noise[at] + scale * f64::from(residuals[[point, at]])) / tether.sqrt()
             }))
         };
-        descents.push(descend(start, predict)?);
+        descents.push(descend(start, LEAST_GAIN / tether, predict)?);
     }
     Ok(descents)
 }
 
 fn descend(
     start: DVector<f64>,
+    least_gain: f64,
     predict: impl Fn(&[DVector<f64>]) -> Result<DMatrix<f64>>,
 ) -> Result<Descent> {
     let predict_one =
@@ -61,7 +63,7 @@ fn descend(
         let trial = descent.trial();
         let residuals = predict_one(&trial)?;
         match descent.judge(trial, residuals.norm_squared()) {
-            Some(..LEAST_GAIN) => break,
+            Some(gain) if gain < least_gain => break,
             Some(_) => new_residuals = Some(residuals),
             None => {}
         }

@@ -4,10 +4,9 @@ use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
+use crate::numerics::mixing::BEST_STEP;
 
 const PRIOR_VARIANCE: f64 = 1.0 / 12.0;
-/// The best step for a Gaussian, in its widths, times the root of its dimension.
-const OPTIMAL_STEP: f64 = 2.38;
 /// The best chance of a move is about the first of these, plus the second over the dimension.
 const OPTIMAL_CHANCE: [f64; 2] = [0.234, 0.206];
 /// The change of the log step for a unit error in that chance.
@@ -29,7 +28,7 @@ pub(super) struct Proposal {
 impl Proposal {
     pub(super) fn new(dim: usize, chains: usize) -> Self {
         let prior = Scatter::starting_from(DMatrix::identity(dim, dim) * PRIOR_VARIANCE, chains);
-        let ln_step = (OPTIMAL_STEP / (dim as f64).sqrt()).ln();
+        let ln_step = (BEST_STEP / (dim as f64).sqrt()).ln();
         Self { history: prior.clone(), recent: prior, ln_step }
     }
 

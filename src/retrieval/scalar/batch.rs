@@ -4,6 +4,7 @@ use ndarray::{Array2, ArrayView2, Axis, concatenate, s};
 use rand::Rng;
 use serde::{Deserialize, Serialize};
 
+use super::schedule::Schedule;
 use super::syllabus::Syllabus;
 use super::{batch_len, weighted_picks};
 use crate::error::Result;
@@ -16,14 +17,17 @@ use crate::retrieval::landscape::{
 
 const LEAST_PARTICLES: usize = 600;
 const WARM_LEVEL: f64 = 1.0 / 3.0;
-/// The shares of a batch that follow L^beta, the warm level, the frontier and the climbs' peaks. The
-/// rest is hot.
-const COLD_SHARE: f64 = 0.3;
-const WARM_SHARE: f64 = 0.25;
-const FRONTIER_SHARE: f64 = 0.3;
+/// This share of a batch goes near the climbs' peaks, and more while the emulator is lost.
 const PEAKS_SHARE: f64 = 0.05;
+const LOST_PEAKS_SHARE: f64 = 0.4;
+/// The shares of the rest that follow L^beta, the warm level and the frontier. The others are hot.
+const COLD_SHARE: f64 = 0.32;
+const WARM_SHARE: f64 = 0.26;
+const FRONTIER_SHARE: f64 = 0.32;
 /// An anchor is pushed up to this share of the distance between two others, and then quenched.
 const LONGEST_PUSH: f64 = 0.7;
+/// It is held near there, lest it slide back along its ridge to what is known.
+const TETHER: f64 = 30.0;
 /// The appeal of a point on the frontier falls at this rate with its deficit.
 const APPEAL_FALL: f64 = 1.5;
 /// To measure noise, so many cold draws get a twin, this share of the way to the next.
@@ -31,6 +35,9 @@ const TWINS: usize = 40;
 const TWIN_OFFSET: f64 = 1e-6;
 /// A surprise may hold mass within so many roots of the dimension of the usual beta ln L.
 const SURPRISE_REACH: f64 = 2.0;
+/// A prediction is close within this much, or this share of its way below the usual beta ln L.
+const CLOSE: f64 = 0.3;
+const CLOSE_SHARE: f64 = 0.05;
 /// Weights that keep this share of the ESS still give a fair sample.
 const SAFE_EFFICIENCY: f64 = 0.5;
 
@@ -47,6 +54,8 @@ pub(super) struct Batch {
 pub(super) struct Review {
     pub spread: f64,
     pub upset_share: f64,
+    /// Whether every call was close to its prediction.
+    pub is_exact: bool,
     /// The median of the cold draws.
     pub usual_ln_l: Option<f64>,
     pub safe_beta: f64,
@@ -56,29 +65,33 @@ pub(super) struct Review {
 impl Batch {
     /// Also returns the points, which start with draws from the emulated L^beta.
     pub(super) fn new(
-        beta: f64,
-        wants_twins: bool,
+        schedule: &Schedule,
         syllabus: &Syllabus,
         land: Landscape<'_>,
         stream: &mut Stream,
     ) -> Result<(Self, Array2<f64>, Findings)> {
-        let len = batch_len(land.task);
+        let (len, beta) = (batch_len(land.task), schedule.beta);
+        let peaks_share = if schedule.is_lost() && !land.peaks.is_empty() {
+            LOST_PEAKS_SHARE
+        } else {
+            PEAKS_SHARE
+        };
+        let near_peaks = land.near_peaks((peaks_share * len as f64) as usize, beta, stream);
+        let len = len - near_peaks.nrows();
         let [cold_len, warm_len, frontier_len] =
             [COLD_SHARE, WARM_SHARE, FRONTIER_SHARE].map(|share| (share * len as f64) as usize);
         let particles = LEAST_PARTICLES.max(len / 2);
         let plan = Exploration { beta, warm_level: WARM_LEVEL, particles, quenched: frontier_len };
         let mut found = plan.run(land, stream)?;
-        if beta == 1.0 && 1.0 > 0.0 {
+        if beta == 1.0 {
             found.cold = fair_particles(particles, land, stream)?;
         }
 
         let frontier = frontier(&found, frontier_len, beta, syllabus, land, stream)?;
-        let near_peaks = land.near_peaks((PEAKS_SHARE * len as f64) as usize, beta, stream);
-        let hot = found
-            .hot
-            .some(len - cold_len - warm_len - frontier.nrows() - near_peaks.nrows(), stream);
+
+        let hot = found.hot.some(len - cold_len - warm_len - frontier.nrows(), stream);
         let cold = found.cold.some(cold_len, stream);
-        let twins = if wants_twins { TWINS } else { 0 };
+        let twins = if beta == 1.0 && schedule.noise.is_none() { TWINS } else { 0 };
         let parts = [cold.clone(), found.warm.some(warm_len, stream), hot, frontier, near_peaks];
         let mut points = concatenate(Axis(0), &parts.each_ref().map(|part| part.view()))?;
         points.append(Axis(0), twins_of(cold.slice(s![..=twins, ..])).view())?;
@@ -100,6 +113,10 @@ impl Batch {
         let is_letdown = |error: &&f64| (WALL..LETDOWN).contains(*error);
         let letdowns = errors[..cold_len].iter().filter(is_letdown).count();
 
+        let is_close = |(error, ln_l): (&f64, &f64)| {
+            error.is_finite() && error.abs() < CLOSE.max(CLOSE_SHARE * beta * (usual_ln_l - ln_l))
+        };
+
         let twin_pairs = ln_l.iter().zip(&ln_l[ln_l.len() - self.twins..]);
         let gaps: Vec<f64> =
             twin_pairs.map(|(first, second)| first - second).filter(|it| it.is_finite()).collect();
@@ -107,6 +124,7 @@ impl Batch {
         Review {
             spread: spread(errors[..cold_len].iter().copied().filter(|&error| error > WALL)),
             upset_share: (surprises + letdowns) as f64 / ln_l.len() as f64,
+            is_exact: errors.iter().zip(ln_l).all(is_close),
             usual_ln_l: usual_ln_l.is_finite().then_some(usual_ln_l),
             safe_beta: bearable_power(cold, SAFE_EFFICIENCY),
             noise: (!gaps.is_empty()).then(|| (0.5 * squares / gaps.len() as f64).sqrt()),
@@ -130,7 +148,7 @@ fn frontier(
         let away = if stream.random() { anchor - first } else { first - second };
         anchor + away * stream.random_range(0.0..LONGEST_PUSH)
     };
-    let pushed = quench((0..2 * count).map(pushed).collect(), beta, land, stream)?;
+    let pushed = quench((0..2 * count).map(pushed).collect(), beta, TETHER, land, stream)?;
     let z: Vec<_> = pushed.iter().chain(&found.quenched).map(|end| end.z.clone()).collect();
     let candidates = concatenate![Axis(0), land.points_at(&z), found.cold.points];
 

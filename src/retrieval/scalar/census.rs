@@ -1,5 +1,4 @@
-//! The first calls, which are draws from the prior. They find where ln L has anything to say, and
-//! measure the share of the prior that the model accepts.
+//! The first calls, which are draws from the prior. They find where ln L has anything to say.
 
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
@@ -20,9 +19,6 @@ const TELLING_PER_DIM: usize = 4;
 const MAX_CALLS_IF_LEVEL: usize = 5000;
 const MAX_CALLS_IF_REFUSED: usize = 100_000;
 const REFUSAL_LN_L: f64 = -1e9;
-/// Where the accepted share enters ln Z, this relative error is wanted of it.
-const WANTED_SHARE_ERROR: f64 = 0.025;
-const MAX_CALLS_FOR_SHARE: usize = 1_000_000;
 /// The emulator learns from this many batches of calls at the lowest level, and no more.
 const MAX_LOW_BATCHES: usize = 8;
 /// The first beta spreads the mass over this share of the prior.
@@ -46,17 +42,14 @@ impl Census {
             _ => MAX_CALLS_IF_REFUSED,
         };
         let is_blind = self.telling(ledger).len() < LEAST_TELLING + TELLING_PER_DIM * task.dim;
-        let share = self.accepted_share(ledger);
-        let is_vague = task.renormalises && share.error > WANTED_SHARE_ERROR * share.value;
-        let wants_more = (is_blind && self.len < patience)
-            || (is_vague && self.len < MAX_CALLS_FOR_SHARE.min(task.max_calls / 2));
+        let wants_more = is_blind && self.len < patience;
 
         let count = (FIRST_BATCHES * batch_len(task)).max((GROWTH * self.len as f64) as usize);
         wants_more.then(|| latin_hypercube(count, task.dim, &mut stream_for(ledger)))
     }
 
     pub(super) fn accepted_share(&self, ledger: Ledger<'_>) -> Estimate {
-        Estimate::mean_of((0..self.len).map(|row| f64::from(ledger.ln_l(row).is_finite())))
+        Estimate::mean_of((0..self.len).map(|row| f64::from(ledger.accepts(row))))
     }
 
     /// What a user should know of the search.
@@ -85,10 +78,10 @@ impl Census {
         rows
     }
 
-    /// Its calls that are worth learning from.
-    pub(super) fn lessons(&self, ledger: Ledger<'_>) -> impl Iterator<Item = usize> {
+    /// Its calls, and the others before `end`, that are worth learning from.
+    pub(super) fn lessons(&self, end: usize, ledger: Ledger<'_>) -> impl Iterator<Item = usize> {
         let (lowest, few) = (self.lowest(ledger), MAX_LOW_BATCHES * batch_len(ledger.task));
-        (0..self.len).filter(move |&row| row < few || ledger.ln_l(row) > lowest)
+        (0..end).filter(move |&row| row < few || ledger.ln_l(row) > lowest)
     }
 
     /// Those above a plateau or a rejected region, which may fill nearly all of the prior.

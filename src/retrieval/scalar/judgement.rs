@@ -34,7 +34,7 @@ pub(super) fn doubt(
     ledger: Ledger<'_>,
 ) -> Result<Option<String>> {
     let (best, noise) = (ledger.best_ln_l(), rounds.schedule.noise.unwrap_or(0.0));
-    let share = share.filter(|share| share.error > MAX_SHARE_ERROR * share.value);
+    let share = share.filter(|share| share.error >= MAX_SHARE_ERROR * share.value);
     Ok(if best.abs() > LARGEST_LN_L {
         Some(format!(
             "the best ln L is {:e}, which is too large to show small differences; take a constant \

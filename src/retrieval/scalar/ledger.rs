@@ -26,6 +26,10 @@ impl Ledger<'_> {
         self.task.likelihood.ln_l(self.calls.chi_squared(row))
     }
 
+    pub(super) fn accepts(self, row: usize) -> bool {
+        self.calls.chi_squared(row).is_finite()
+    }
+
     pub(super) fn best_ln_l(self) -> f64 {
         (0..self.len()).map(|row| self.ln_l(row)).fold(f64::MIN, f64::max)
     }

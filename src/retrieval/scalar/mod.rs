@@ -10,6 +10,7 @@ mod ledger;
 mod rounds;
 mod schedule;
 mod search;
+mod share;
 mod syllabus;
 mod training;
 mod whitening;
@@ -24,6 +25,7 @@ use self::census::Census;
 use self::ledger::{Ledger, seams_between};
 use self::rounds::Rounds;
 use self::search::{Search, Summit};
+use self::share::Gauge;
 use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
 use super::landscape::{Correction, best_fits};
 use crate::error::Result;
@@ -41,6 +43,8 @@ const SEAM_LN_MASS: f64 = 20.0;
 #[derive(Serialize, Deserialize)]
 pub(super) struct Scalar {
     census: Census,
+    /// The share of the prior that the model accepts, once the census has ended.
+    share: Option<Estimate>,
     /// As [`Ledger`] has them. They are set when the search ends.
     seams: Vec<f64>,
     stage: Stage,
@@ -49,6 +53,7 @@ pub(super) struct Scalar {
 #[derive(Serialize, Deserialize)]
 enum Stage {
     Census,
+    Gauging(Gauge),
     Search(Search),
     Learning(Box<Learning>),
 }
@@ -63,7 +68,12 @@ struct Learning {
 
 impl Scalar {
     pub(super) fn new(task: &Task) -> Self {
-        Self { census: Census::default(), seams: vec![0.0; task.dim], stage: Stage::Census }
+        Self {
+            census: Census::default(),
+            share: None,
+            seams: vec![0.0; task.dim],
+            stage: Stage::Census,
+        }
     }
 
     fn learning(&self) -> Option<(&Rounds, Option<&Correction>)> {
@@ -80,9 +90,23 @@ impl Scalar {
         let ledger = Ledger { task, calls, seams: &self.seams };
         match &mut self.stage {
             Stage::Census => {
-                let cube = self.census.advance(ledger);
-                if cube.is_some() || self.census.accepted_share(ledger).value == 0.0 {
-                    return Ok(cube);
+                if let Some(cube) = self.census.advance(ledger) {
+                    return Ok(Some(cube));
+                }
+                let share = *self.share.insert(self.census.accepted_share(ledger));
+                self.stage = match share.value {
+                    0.0 => return Ok(None),
+                    _ if task.renormalises && share::is_vague(share) => {
+                        Stage::Gauging(Gauge::default())
+                    }
+                    _ => Stage::Search(Search::new(&self.census, ledger)),
+                };
+            }
+            Stage::Gauging(gauge) => {
+                if let Some(share) = &mut self.share
+                    && let Some(cube) = gauge.advance(share, ledger)?
+                {
+                    return Ok(Some(cube));
                 }
                 self.stage = Stage::Search(Search::new(&self.census, ledger));
             }
@@ -90,12 +114,11 @@ impl Scalar {
                 if let Some(cube) = search.advance(batch, ledger) {
                     return Ok(Some(cube));
                 }
-                let summits = search.summits();
-                let rows: Vec<usize> =
-                    Summit::within(SEAM_LN_MASS, summits).map(|it| it.row).collect();
+                let summits = Summit::within(SEAM_LN_MASS, search.summits());
+                let rows: Vec<usize> = summits.map(|it| it.row).collect();
                 let seams = seams_between(&rows, task, calls);
                 let turned = Ledger { seams: &seams, ..ledger };
-                let rounds = Rounds::new(&self.census, summits, ledger, turned);
+                let rounds = Rounds::new(&self.census, search, ledger, turned);
                 self.seams = seams;
                 let learning = Learning { rounds, correction: None, retries: 0 };
                 self.stage = Stage::Learning(Box::new(learning));
@@ -122,13 +145,12 @@ impl Engine for Scalar {
 
     fn outcome(&self, task: &Task, calls: &Calls) -> Result<Outcome> {
         let ledger = Ledger { task, calls, seams: &self.seams };
-        let share = self.census.accepted_share(ledger);
         let tallied = self.learning().and_then(|(rounds, correction)| {
             Some((rounds, correction?.tally(task, calls))).filter(|(_, it)| it.sums.ess() > 0.0)
         });
         let mut outcome = match tallied {
             Some((rounds, mut tally)) => {
-                let counted = task.renormalises.then_some(share);
+                let counted = self.share.filter(|_| task.renormalises);
                 let doubt = judgement::doubt(&tally, rounds, counted, ledger)?;
                 let Estimate { value, error } = &mut tally.evidence;
                 *error = error.hypot(0.5 * rounds.schedule.noise.unwrap_or(0.0).powi(2));
@@ -140,7 +162,7 @@ impl Engine for Scalar {
             }
             None => best_fits(task, calls),
         };
-        outcome.accepted_share = Some(share).filter(|_| self.census.len > 0);
+        outcome.accepted_share = self.share;
         outcome.remarks.extend(self.census.remark(ledger));
         Ok(outcome)
     }

@@ -11,7 +11,7 @@ use super::batch::Batch;
 use super::census::Census;
 use super::ledger::Ledger;
 use super::schedule::{Report, Schedule};
-use super::search::Summit;
+use super::search::{Search, Summit};
 use super::syllabus::{Scale, Syllabus};
 use super::{batch_len, stream_for, training};
 use crate::error::Result;
@@ -24,6 +24,8 @@ use crate::retrieval::peak::Peak;
 /// first, and at beta = 1, it has twice as many.
 const STEPS: usize = 1200;
 const USUAL_DIM: usize = 8;
+/// An emulator that foresaw every call needs this many times fewer.
+const EXACT_SAVING: usize = 3;
 /// A summit within this deficit is an anchor. So is one further call for so many of a batch.
 const ANCHOR_DEFICIT: f64 = 2.0;
 const CALLS_PER_ANCHOR: usize = 4;
@@ -51,7 +53,9 @@ pub(super) struct Rounds {
     anchors: Vec<DVector<f64>>,
     /// While it is in flight.
     batch: Option<Batch>,
+    /// As the last [`Review`](super::batch::Review) had them.
     usual_ln_l: Option<f64>,
+    was_exact: bool,
     /// The share of the emulated posterior that was unknown a few rounds ago.
     pub new_share: f64,
 }
@@ -60,13 +64,14 @@ impl Rounds {
     /// The climbs had one ledger, and the rounds have the `turned` one.
     pub(super) fn new(
         census: &Census,
-        summits: &[Summit],
+        search: &Search,
         ledger: Ledger<'_>,
         turned: Ledger<'_>,
     ) -> Self {
+        let summits = search.summits();
         let notable = || Summit::within(NOTABLE_LN_MASS, summits);
         Self {
-            climbs: census.len..ledger.len(),
+            climbs: search.first_row..ledger.len(),
             summits: summits.iter().map(|summit| summit.row).collect(),
             notable_summits: notable().map(|summit| summit.row).collect(),
             peaks: notable().map(|summit| summit.peak(ledger, turned)).collect(),
@@ -75,6 +80,7 @@ impl Rounds {
             anchors: Vec::new(),
             batch: None,
             usual_ln_l: None,
+            was_exact: false,
             new_share: 1.0,
         }
     }
@@ -94,9 +100,14 @@ impl Rounds {
         let (task, beta, stream) = (ledger.task, self.schedule.beta, &mut stream_for(ledger));
         let scale = Scale::new(beta, self.usual_ln_l, ledger);
         let syllabus = Syllabus::new(census, &self.climbs, scale, ledger, stream)?;
-        let doublings = usize::from(self.emulators.is_empty() || beta == 1.0);
-        let steps = (STEPS * task.dim.max(USUAL_DIM) / USUAL_DIM) << doublings;
-        let emulator = training::train(&syllabus, self.emulators.back(), steps, stream)?;
+        let steps = self.steps(task);
+        let emulator = training::train(
+            &syllabus,
+            self.emulators.back(),
+            steps,
+            self.schedule.optimism(),
+            stream,
+        )?;
         self.emulators.push_back(emulator);
         self.emulators.drain(..self.emulators.len().saturating_sub(MEMORY + 1));
 
@@ -107,8 +118,8 @@ impl Rounds {
 
         let is_last = self.schedule.is_finished() || (was_cold && !Self::can_afford_one(ledger));
         let Some(land) = self.landscape(task).filter(|_| !is_last) else { return Ok(None) };
-        let wants_twins = beta == 1.0 && self.schedule.noise.is_none();
-        let (batch, points, found) = Batch::new(beta, wants_twins, &syllabus, land, stream)?;
+
+        let (batch, points, found) = Batch::new(&self.schedule, &syllabus, land, stream)?;
         self.new_share = self.new_share_of(&found.cold)?;
         self.batch = Some(batch);
         Ok(Some(points))
@@ -138,10 +149,19 @@ impl Rounds {
         Ok(rows.iter().zip(predictions).any(|(&row, guess)| ledger.ln_l(row) - guess > SURPRISE))
     }
 
+    fn steps(&self, task: &Task) -> usize {
+        let usual = STEPS * task.dim.max(USUAL_DIM) / USUAL_DIM;
+        match self.emulators.is_empty() || self.schedule.beta == 1.0 {
+            _ if self.was_exact => usual / EXACT_SAVING,
+            true => 2 * usual,
+            false => usual,
+        }
+    }
+
     fn follow(&mut self, batch: &Batch, rows: Range<usize>, ledger: Ledger<'_>) -> Result<()> {
         let ln_l: Vec<f64> = rows.map(|row| ledger.ln_l(row)).collect();
         let review = batch.review(&ln_l, ledger.task.dim);
-        self.usual_ln_l = review.usual_ln_l;
+        (self.usual_ln_l, self.was_exact) = (review.usual_ln_l, review.is_exact);
         self.schedule.noise = self.schedule.noise.or(review.noise);
         self.schedule.follow(&Report {
             spread: review.spread,

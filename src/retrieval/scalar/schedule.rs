@@ -12,6 +12,12 @@ const FAST_RISES: [f64; 2] = [2.0, 10.0];
 /// fits worse. Each is a small part of that, so only many calls find them.
 const SLOW_RISE: f64 = 1.4;
 
+/// Training leans this much toward a high ln L, until its errors spread beyond the first of these.
+/// Beyond the second, the emulator is lost.
+const OPTIMISM: f32 = 4.0;
+const SOBER_SPREAD: f64 = 1.0;
+const LOST_SPREAD: f64 = 1.5;
+
 /// A round at beta = 1 is calm if its errors have less spread, fewer of its calls are upsets, and
 /// less of the emulated posterior is new.
 const GOOD_SPREAD: f64 = 0.4;
@@ -28,6 +34,8 @@ pub(super) struct Schedule {
     pub beta: f64,
     /// The standard deviation of ln L at one point, once it is measured.
     pub noise: Option<f64>,
+    /// Of the last round's errors.
+    spread: f64,
     cold_rounds: usize,
     calm_rounds: usize,
 }
@@ -47,7 +55,13 @@ pub(super) struct Report {
 
 impl Schedule {
     pub(super) fn new(beta: f64) -> Self {
-        Self { beta: beta.max(LEAST_BETA), noise: None, cold_rounds: 0, calm_rounds: 0 }
+        Self {
+            beta: beta.max(LEAST_BETA),
+            noise: None,
+            spread: 0.0,
+            cold_rounds: 0,
+            calm_rounds: 0,
+        }
     }
 
     pub(super) fn is_finished(&self) -> bool {
@@ -68,12 +82,25 @@ impl Schedule {
         self.cold_rounds >= HARD_ROUNDS
     }
 
+    /// Whether the emulator is too poor to say where the next calls should go.
+    pub(super) fn is_lost(&self) -> bool {
+        self.spread > LOST_SPREAD
+    }
+
+    /// An emulator that is too low gets no calls to put it right. But a poor one is too high in so
+    /// many places that those would take all the calls.
+    pub(super) fn optimism(&self) -> f32 {
+        if self.spread > SOBER_SPREAD { 1.0 } else { OPTIMISM }
+    }
+
     /// Asks for one more calm round, if there are any left.
     pub(super) fn reopen(&mut self) {
         self.calm_rounds = self.calm_rounds.min(CALM_ROUNDS - 1);
     }
 
     pub(super) fn follow(&mut self, report: &Report) {
+        // It is NaN if no cold draw was accepted.
+        self.spread = report.spread.min(f64::MAX);
         if self.beta == 1.0 {
             let is_calm = report.spread < GOOD_SPREAD.hypot(self.noise.unwrap_or(0.0))
                 && report.upset_share <= MAX_UPSET_SHARE

@@ -34,7 +34,8 @@ pub(super) struct Search {
     /// The calls to start from, of which the last is the next.
     starts: Vec<usize>,
     begun: usize,
-    spent_calls: usize,
+    /// Its calls are all those from this row on.
+    pub first_row: usize,
     /// Each with its idle steps in a row.
     active: Vec<(Climber, usize)>,
     summits: Vec<Summit>,
@@ -55,7 +56,7 @@ impl Search {
         let count = ledger.task.scouts.unwrap_or(DEFAULT_COUNT);
         let mut starts = census.starts(count, ledger);
         starts.truncate(count);
-        Self { starts, begun: 0, spent_calls: 0, active: Vec::new(), summits: Vec::new() }
+        Self { starts, begun: 0, first_row: ledger.len(), active: Vec::new(), summits: Vec::new() }
     }
 
     pub(super) fn summits(&self) -> &[Summit] {
@@ -87,7 +88,7 @@ impl Search {
 
         let points: Vec<DVector<f64>> =
             self.active.iter().flat_map(|(climber, _)| climber.points()).collect();
-        self.spent_calls += points.len();
+
         (!points.is_empty()).then(|| cube_of(&points, ledger.task.dim))
     }
 
@@ -117,7 +118,8 @@ impl Search {
         let task = ledger.task;
         // Those under way have spent about half of what they will.
         let progress = self.begun as f64 - 0.5 * self.active.len() as f64;
-        let expected_calls = self.spent_calls as f64 * (self.begun + 1) as f64 / progress.max(1.0);
+        let spent_calls = ledger.len() - self.first_row;
+        let expected_calls = spent_calls as f64 * (self.begun + 1) as f64 / progress.max(1.0);
         let [least, most] = CALL_LIMITS;
         let most_calls = (CALLS_PER_SQUARED_DIM * task.dim.pow(2)).clamp(least, most);
         let is_affordable = task.scouts.is_some() || expected_calls <= most_calls as f64;

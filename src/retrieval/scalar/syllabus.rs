@@ -72,7 +72,8 @@ impl Syllabus {
         ledger: Ledger<'_>,
         stream: &mut Stream,
     ) -> Result<Self> {
-        let rows: Vec<usize> = census.lessons(ledger).chain(census.len..ledger.len()).collect();
+        let rows: Vec<usize> =
+            census.lessons(climbs.start, ledger).chain(climbs.start..ledger.len()).collect();
         let points = ledger.points(&rows)?;
         let deficits: Vec<f64> = rows.iter().map(|&row| scale.deficit(ledger.ln_l(row))).collect();
         let mut weights: Vec<f64> =
