@@ -51,7 +51,7 @@
 /**
  * The same as one number: 1000000 * major + 1000 * minor + patch.
  */
-#define EXOFLOW_VERSION_NUMBER 2000
+#define EXOFLOW_VERSION_NUMBER 3000
 
 /**
  * The number in the shared library's SONAME. It would rise only if a released function changed.

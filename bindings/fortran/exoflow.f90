@@ -29,7 +29,8 @@ module exoflow
   public :: EXOFLOW_FINE, EXOFLOW_REJECT, EXOFLOW_STOP
   public :: EXOFLOW_VERSION_NUMBER, exoflow_version, exoflow_message, exoflow_calibration_error_of
   public :: exoflow_host_model, exoflow_host_model_32, exoflow_transform, exoflow_transform_32, &
-      exoflow_watcher, exoflow_progress, exoflow_training_watcher
+      exoflow_watcher, exoflow_progress, exoflow_training_watcher, exoflow_host_likelihood, &
+      exoflow_host_likelihood_32
 
   ! Made from its bits, since arithmetic that gives it would trap.
   real(real64), parameter :: not_a_number = transfer(int(z'7FF8000000000000', int64), 1.0_real64)

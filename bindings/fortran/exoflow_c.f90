@@ -21,7 +21,7 @@ module exoflow_c
   integer(c_int32_t), parameter :: EXOFLOW_VERSION_MAJOR = 0
   integer(c_int32_t), parameter :: EXOFLOW_VERSION_MINOR = 2
   integer(c_int32_t), parameter :: EXOFLOW_VERSION_PATCH = 0
-  integer(c_int32_t), parameter :: EXOFLOW_VERSION_NUMBER = 2000
+  integer(c_int32_t), parameter :: EXOFLOW_VERSION_NUMBER = 3000
   integer(c_int32_t), parameter :: EXOFLOW_ABI_VERSION = 1
   integer(c_int32_t), parameter :: EXOFLOW_PARAMETERS = 0
   integer(c_int32_t), parameter :: EXOFLOW_OBSERVABLES = 1

@@ -15,7 +15,7 @@ pub const EXOFLOW_VERSION_MINOR: i32 = 2;
 /// Rises with fixes.
 pub const EXOFLOW_VERSION_PATCH: i32 = 0;
 /// The same as one number: 1000000 * major + 1000 * minor + patch.
-pub const EXOFLOW_VERSION_NUMBER: i32 = 2000;
+pub const EXOFLOW_VERSION_NUMBER: i32 = 3000;
 /// The number in the shared library's SONAME. It would rise only if a released function changed.
 pub const EXOFLOW_ABI_VERSION: i32 = 1;
 
