@@ -26,8 +26,9 @@ static void loglike(double *cube, int *ndims, int *npar, double *lnew, void *con
         !(fegetexcept() & FE_INVALID)) {
         exit(WRONG);
     }
-    if (++host->calls == host->last_call || cube[0] == host->fatal_point) {
-        printf("%a\n", cube[0]);
+    const double point = cube[0] + cube[1] / 3;
+    if (++host->calls == host->last_call || point == host->fatal_point) {
+        printf("%a\n", point);
         fflush(stdout);
         _exit(DIED);
     }

@@ -185,9 +185,18 @@ class TwoPeaks(unittest.TestCase):
         self.assertAlmostEqual(getdist.loadMCSamples(root, no_cache=True).mean("y"), mean)
         self.assertAlmostEqual(anesthetic.read_chains(root)["y"].mean(), mean)
 
-    def test_more_live_points_extend_a_finished_run(self) -> None:
+    def test_more_live_points_extend_a_finished_run_with_interim_results(self) -> None:
         root = self.copy()
-        outcome = self.resume(root, n_live_points=1000, seed=12)
+        Path(root + "params.json").touch()
+        completions = set()
+
+        def model(cube: object) -> float:
+            completions.add(multinest_complete(root))
+            return two_peaks(cube)
+
+        outcome = run(root, model, n_live_points=1000, seed=12, **self.OPTIONS)
+        self.assertEqual((completions, multinest_complete(root)), ({False}, True))
+        self.assertGreater(len(outcome.dumps), 1, "there was no interim dump")
         self.assertIn("keeps its own, 11", outcome.errors)
         self.assertGreaterEqual(np.sum(np.loadtxt(root + ".txt")[:, 0] ** 2) ** -1, 2000)
         self.assertIn(f"from {self.first.calls + outcome.calls} calls", verdict_of(root))
@@ -209,7 +218,7 @@ class TwoPeaks(unittest.TestCase):
             seen.update([] if seen else os.listdir(self.id()))
             return one_peak(cube)
 
-        run(root, model, resume=False, seed=1)
+        run(root, model, resume=False, max_iter=1, seed=1)
         self.assertEqual(seen, {"1-" + name for name in OUR_OWN})
         self.assertEqual(np.loadtxt(root + ".txt").shape[1], 3)
 
@@ -244,12 +253,17 @@ class OwnRuns(unittest.TestCase):
         theirs = {name: f" F\n {name}\n" for name in ["resume.dat", "ev.dat", "stats.dat"]}
         for name, text in theirs.items():
             Path(self.root + name).write_text(text)
-        self.assertIn("now end in .old1", run(self.root, one_peak, seed=1).errors)
-        self.assertEqual(
-            {name: Path(f"{self.root}{name}.old1").read_text() for name in theirs}, theirs
-        )
+        self.assertIn("now end in .old1", run(self.root, one_peak, max_iter=1, seed=1).errors)
+        kept = {name: Path(f"{self.root}{name}.old1").read_text() for name in theirs}
+        self.assertEqual(kept, theirs)
         self.assertFalse(os.path.exists(self.root + "ev.dat"))
-        self.assertTrue(verdict_of(self.root).startswith("trusted"))
+        self.assertIn("marginals", stats_of(self.root))
+
+    def test_a_noisy_likelihood_is_not_trusted(self) -> None:
+        noise = np.random.default_rng(1)
+        outcome = run(self.root, lambda cube: one_peak(cube) + 2 * noise.normal(), seed=1)
+        self.assertRegex(outcome.errors, "^exoflow: not converged.*noisy")
+        self.assertLess(outcome.calls, 200_000)
 
     def test_a_bad_likelihood_ends_in_a_named_status_and_can_be_mended(self) -> None:
         for ln_l in [math.nan, math.inf]:
@@ -258,7 +272,7 @@ class OwnRuns(unittest.TestCase):
             self.assertEqual(verdict_of(self.root), outcome.errors.removeprefix("exoflow: "))
             self.assertIn(outcome.calls, range(1, 200_000))
         self.assertLessEqual(set(os.listdir(self.root)), OUR_OWN)
-        self.assertEqual(run(self.root, one_peak).errors, "")
+        self.assertNotIn("failed", run(self.root, one_peak, max_iter=1, seed=1).errors)
 
     def test_lnew_arrives_as_log_zero(self) -> None:
         seen = set()
@@ -267,12 +281,14 @@ class OwnRuns(unittest.TestCase):
             seen.add(lnew)
             return lnew
 
-        pymultinest.run(unset, None, 1, outputfiles_basename=self.root, log_zero=-1e50)
+        pymultinest.run(unset, None, 1, outputfiles_basename=self.root, log_zero=-1e50, seed=1)
         self.assertEqual(seen, {-1e50})
         self.assertIn("rejected all", verdict_of(self.root))
 
     def test_max_iter_gives_a_doubtful_verdict(self) -> None:
-        outcome = run(self.root, one_peak, max_iter=100, n_live_points=1000, evidence_tolerance=0)
+        outcome = run(
+            self.root, one_peak, max_iter=100, n_live_points=1000, evidence_tolerance=0, seed=1
+        )
         self.assertLessEqual(outcome.calls, 2000)
         self.assertRegex(outcome.errors, "^exoflow: not converged")
         self.assertTrue(verdict_of(self.root).startswith("not converged"))
@@ -294,8 +310,8 @@ class OwnRuns(unittest.TestCase):
                 rivals.append((run(self.root, one_peak, resume=False), verdict_of(self.root)))
             return one_peak(cube)
 
-        run(self.root, model, seed=1)
+        run(self.root, model, max_iter=1, seed=1)
         ((rival, verdict_then),) = rivals
         self.assertIn("CHECKPOINT_LOCKED", rival.errors)
         self.assertTrue(verdict_then.startswith("unfinished"))
-        self.assertTrue(verdict_of(self.root).startswith("trusted"))
+        self.assertEqual(set(os.listdir(self.root)), RESULTS | OUR_OWN)

@@ -33,50 +33,42 @@ for library in multinest multinest_mpi; do
     "$CC" -std=c99 -O1 "${WARNINGS[@]}" "$hosts/mortal.c" "${link[@]}" -l$library -lm -o $library.exe
 done
 
-# matches_whole ROOT: its results are those of the run that nothing interrupted.
-matches_whole() {
-    for name in .txt stats.dat summary.txt post_equal_weights.dat post_separate.dat verdict.txt; do
-        cmp "whole/$name" "$1$name" || fail "$1$name differs from that of an unbroken run"
-    done
-}
-
 # says WORDS ROOT: the last run gave them on standard error, and in its verdict's file.
 says() {
     grep -q "$1" errors && grep -q "$1" "$2verdict.txt" || { cat errors; fail "no word of $1"; }
 }
 
 # A seed from the clock is on record, and a resumed run takes it up.
-! ./multinest.exe killed/ -1 700 >output || fail "the host did not die"
+! ./multinest.exe killed/ -1 700 >fatal_point || fail "the host did not die"
 grep -q '^unfinished' killed/verdict.txt || fail "a killed run has another verdict"
 seed=$(<killed/seed.txt)
 cp -r killed cursed
 cp -r killed truncated
-mv output fatal
-! ./multinest.exe cursed/ -1 >output || fail "the host did not die again"
-./multinest.exe cursed/ -1 >output 2>errors || fail "a fatal point was not skipped"
-grep -q '2 processes ended in call 700' errors || fail "a fatal point was skipped in silence"
-rm fatal
 
-./multinest.exe whole/ "$seed" >whole.txt
-./multinest.exe killed/ -1 >output
-matches_whole killed/
-
-(trap '' XFSZ && ulimit -f 40 && ./multinest.exe full/ "$seed" >output 2>errors)
-says EXOFLOW_IO_ERROR full/
-./multinest.exe full/ "$seed" >output
-matches_whole full/
+(trap '' XFSZ && ulimit -f 40 && ./multinest.exe killed/ -1 >output 2>errors)
+says EXOFLOW_IO_ERROR killed/
+./multinest.exe killed/ -1 >resumed.txt
 
 truncate --size=40 truncated/resume.dat
 ./multinest.exe truncated/ -1 >output 2>errors
 says EXOFLOW_INVALID_FILE truncated/
+
+mv fatal_point fatal
+! ./multinest.exe cursed/ -1 >output || fail "the host did not die again"
+! ./multinest.exe cursed/ -1 1 >output 2>errors || fail "the host did not die in its next call"
+! cmp --silent output fatal || fail "a fatal point was not skipped"
+grep -q '2 processes ended in call 700' errors || fail "a fatal point was skipped in silence"
+rm fatal
 
 echo "MPI"
 allow_any_ranks
 for ranks in 1 4; do
     timeout "$HANG_SECONDS" mpiexec -n "$ranks" ./multinest_mpi.exe "on_$ranks/" "$seed" >output ||
         fail "the host did not succeed on $ranks ranks"
-    diff whole.txt output || fail "$ranks ranks gave another dump, or more than one"
-    matches_whole "on_$ranks/"
+    diff resumed.txt output || fail "$ranks ranks gave another dump, or more than one"
+    for name in .txt {stats,post_equal_weights,post_separate}.dat {summary,verdict}.txt; do
+        cmp "killed/$name" "on_$ranks/$name" || fail "$ranks ranks differ from the resumed run"
+    done
 done
 timeout "$HANG_SECONDS" mpiexec -n 3 ./multinest_mpi.exe truncated/ -1 >output 2>errors ||
     fail "a refusal did not reach every rank"
