@@ -10,7 +10,7 @@ cd "$WORK"
 ln -s "$tables" ktables
 ln -s "$ROOT/data/opacity" cia
 # The eighth block of 17 channels. Narrow bins make TauREx take each channel as it is.
-awk 'NF == 3 && int(rows++ / 17) == 7 { print $0, 0.001 }' examples/data/*.spx >dayside.dat
+awk 'NF == 3 && ++row > 7 * 17 && row <= 8 * 17 { print $0, 0.001 }' examples/data/*.spx >dayside.dat
 
 # retrieve LAYOUT OPTION
 retrieve() {

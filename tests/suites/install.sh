@@ -26,6 +26,9 @@ for kind in shared static; do
     diff <(echo "$declared") <(sort <<<"${!kind}") || fail "the $kind library has other symbols"
 done
 
+multinest=$(PKG_CONFIG_PATH=$prefix/lib/pkgconfig pkg-config --variable=multinest_dir exoflow)
+[[ -f $multinest/libmultinest.so ]] || fail "pkg-config does not lead to the drop-in"
+
 copy_downstream
 check_downstream "$prefix"
 

@@ -16,7 +16,6 @@ typedef struct {
     Ranks ranks;
     /* The rest serves the first rank alone. */
     Folder folder;
-    int seed;
     exoflow_config *config;
     exoflow_retrieval *retrieval;
     /* A retrieval gives no posterior to its own callbacks, so it is paused for each update. */
@@ -36,15 +35,14 @@ static int seed_from_clock(void) {
     return (int)((now.tv_sec ^ now.tv_nsec ^ getpid()) & INT_MAX);
 }
 
-static void choose_seed(Job *job, bool is_resuming) {
+static int choose_seed(const Job *job, bool is_resuming) {
     const int given = job->arguments.seed;
-    job->seed = given < 0 ? seed_from_clock() : given;
-    if (is_resuming) {
-        job->seed = folder_seed(&job->folder, job->seed);
+    const int fresh = given < 0 ? seed_from_clock() : given;
+    const int seed = is_resuming ? folder_seed(&job->folder, fresh) : fresh;
+    if (given >= 0 && seed != given) {
+        notify("seed is %d, but the resumed run keeps its own, %d", given, seed);
     }
-    if (given >= 0 && job->seed != given) {
-        notify("seed is %d, but the resumed run keeps its own, %d", given, job->seed);
-    }
+    return seed;
 }
 
 /* A resumed run would otherwise die at the same `stop` for ever. */
@@ -72,19 +70,18 @@ static exoflow_status start(Job *job) {
     }
     const bool is_resuming =
         arguments->outfile && arguments->resume && folder_has_checkpoint(folder);
-    choose_seed(job, is_resuming);
-    TRY(make_config(arguments, job->seed, arguments->outfile ? folder->checkpoint : NULL,
-                    &job->config));
+    const int seed = choose_seed(job, is_resuming);
+    TRY(make_config(arguments, seed, arguments->outfile ? folder->checkpoint : NULL, &job->config));
     TRY(make_retrieval(arguments, job->config, &job->retrieval));
     if (arguments->feedback) {
-        printf("exoflow: %s %d parameters with seed %d\n", is_resuming ? "resuming" : "sampling",
-               arguments->ndims, job->seed);
+        printf("exoflow: %s %d parameters\n", is_resuming ? "resuming" : "sampling",
+               arguments->ndims);
     }
     if (!arguments->outfile) {
         return EXOFLOW_OK;
     }
     TRY(folder_write_verdict(folder, "unfinished: the run is going on, or its process has ended"));
-    return is_resuming ? skip_fatal_points(job) : folder_start_afresh(folder, job->seed);
+    return is_resuming ? skip_fatal_points(job) : folder_start_afresh(folder, seed);
 }
 
 /* --- The run ---------------------------------------------------------------------------------- */
