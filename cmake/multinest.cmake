@@ -5,7 +5,7 @@ set(multinest_dir "${CMAKE_INSTALL_LIBDIR}/exoflow/multinest")
 
 # The further arguments are the sources that deal with ranks.
 function(exoflow_add_multinest name)
-  set(sources by_name.c dump.c folder.c job.c messages.c settings.c)
+  set(sources by_name.c dump.c folder.c job.c loglike.c mangled.c messages.c settings.c)
   list(TRANSFORM sources PREPEND "${multinest_source_dir}/src/")
   set(exports "${multinest_source_dir}/src/exports.map")
 

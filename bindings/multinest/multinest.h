@@ -25,8 +25,8 @@ typedef void (*exoflow_multinest_dumper)(int *nsamples, int *nlive, int *npar, d
                                          double *log_z_error, void *context);
 
 /* The entry that every face calls. It has MultiNest's arguments but `ceff` and `efr`, and `root`
- * ends in a NUL, or is padded with blanks to 1000 characters. Unless `is_stopped` is null, a
- * callback can end the run by setting it. */
+ * ends in a NUL or in eight blanks. Unless `is_stopped` is null, a callback can end the run by
+ * setting it. */
 void exoflow_multinest_run(int importance, int multimodal, int nlive, double tolerance, int ndims,
                            int npar, int clustered, int max_modes, int update_interval,
                            double least_mode_log_z, const char *root, int seed, const int *wraps,

@@ -12,7 +12,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { DIED = 9, WRONG = 1, ROOT_LEN = 1000 };
+enum { DIED = 9, WRONG = 1, ROOT_LEN = 100 };
 
 typedef struct {
     long calls, last_call;
@@ -50,8 +50,10 @@ int main(int argc, char **argv) {
     if (fatal && (fscanf(fatal, "%la", &host.fatal_point) != 1 || fclose(fatal) != 0)) {
         return WRONG;
     }
-    /* Padded with blanks and with no NUL, as for Fortran. */
-    char *root = memset(malloc(ROOT_LEN), ' ', ROOT_LEN);
+    /* Padded with blanks and with no NUL, as for an older release. What follows is no part of it.
+     */
+    char *root = memset(calloc(2, ROOT_LEN), ' ', ROOT_LEN);
+    root[ROOT_LEN] = 'x';
     memcpy(root, argv[1], strlen(argv[1]));
     int wraps[2] = {0, 0};
 

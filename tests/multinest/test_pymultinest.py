@@ -17,6 +17,8 @@ import pymultinest
 from pymultinest.run import multinest_complete
 
 STDERR = 2
+# The calls with which a resumed run checks its likelihood.
+CHECKS = 4
 RESULTS = {".txt", "post_equal_weights.dat", "stats.dat", "summary.txt"}
 OUR_OWN = {"resume.dat", "seed.txt", "verdict.txt"}
 # Share, centre and width. The first lies on the seam of the first axis.
@@ -153,7 +155,7 @@ class TwoPeaks(unittest.TestCase):
 
     def test_the_modes_layout_and_then_the_plain_one(self) -> None:
         root = self.copy()
-        self.assertEqual(self.resume(root, **MODES).calls, 0)
+        self.assertEqual(self.resume(root, **MODES).calls, CHECKS)
         modes = stats_of(root)["modes"]
         blocks = Path(root + "post_separate.dat").read_text().split("\n\n")[1:]
         self.assertEqual((len(modes), len(blocks)), (2, 2))
@@ -188,18 +190,19 @@ class TwoPeaks(unittest.TestCase):
     def test_more_live_points_extend_a_finished_run_with_interim_results(self) -> None:
         root = self.copy()
         Path(root + "params.json").touch()
-        completions = set()
+        completions = []
 
         def model(cube: object) -> float:
-            completions.add(multinest_complete(root))
+            completions.append(multinest_complete(root))
             return two_peaks(cube)
 
         outcome = run(root, model, n_live_points=1000, seed=12, **self.OPTIONS)
-        self.assertEqual((completions, multinest_complete(root)), ({False}, True))
+        self.assertEqual((set(completions[CHECKS:]), multinest_complete(root)), ({False}, True))
         self.assertGreater(len(outcome.dumps), 1, "there was no interim dump")
         self.assertIn("keeps its own, 11", outcome.errors)
         self.assertGreaterEqual(np.sum(np.loadtxt(root + ".txt")[:, 0] ** 2) ** -1, 2000)
-        self.assertIn(f"from {self.first.calls + outcome.calls} calls", verdict_of(root))
+        calls = self.first.calls + outcome.calls - CHECKS
+        self.assertIn(f"from {calls} calls", verdict_of(root))
 
     def test_a_changed_problem_is_refused_and_loses_nothing(self) -> None:
         root = self.copy()
@@ -208,8 +211,33 @@ class TwoPeaks(unittest.TestCase):
         self.assertEqual((outcome.calls, outcome.dumps), (0, []))
         self.assertIn(verdict_of(root), outcome.errors)
         self.assertFalse(any(os.path.exists(root + name) for name in RESULTS))
-        self.assertEqual(self.resume(root).calls, 0)
+        self.assertEqual(self.resume(root).calls, CHECKS)
         self.assertEqual(Path(root + ".txt").read_bytes(), Path(root + ".txt.old1").read_bytes())
+
+    def test_a_changed_likelihood_or_prior_is_refused_unless_vouched_for(self) -> None:
+        def in_radians(cube: Any) -> float:  # noqa: ANN401
+            ln_l = two_peaks(cube)
+            cube[0] = math.radians(cube[0])
+            return ln_l
+
+        root = self.copy()
+        changes: dict[str, Model] = {
+            "ln L": lambda it: two_peaks(it) / 2,
+            "a parameter": in_radians,
+        }
+        for what, model in changes.items():
+            outcome = run(root, model, **self.OPTIONS)
+            self.assertRegex(verdict_of(root), f"^failed.*loglike has changed: {what} was")
+            self.assertEqual((outcome.dumps, os.path.exists(root + ".txt")), ([], False))
+        os.environ["EXOFLOW_MULTINEST_SAME_MODEL"] = "1"
+        self.addCleanup(os.environ.pop, "EXOFLOW_MULTINEST_SAME_MODEL")
+        self.assertEqual(run(root, in_radians, **self.OPTIONS).calls, 0)
+        self.assertEqual(Path(root + ".txt").read_bytes(), Path("peaks/1-.txt").read_bytes())
+
+    def test_noise_and_rounding_are_no_change_of_likelihood(self) -> None:
+        root, noise = self.copy(), np.random.default_rng(1)
+        for model in [lambda it: two_peaks(it) + noise.normal(), lambda it: two_peaks(it) + 0.01]:
+            self.assertEqual(run(root, model, **self.OPTIONS).errors, "")
 
     def test_without_resume_the_old_results_go_before_the_first_call(self) -> None:
         root, seen = self.copy(), set[str]()

@@ -10,16 +10,22 @@ link=(-I"$MULTINEST" -L"$MULTINEST" -Wl,-rpath,"$MULTINEST")
 cd "$WORK"
 
 for library in "$MULTINEST"/libmultinest{,_mpi}.so; do
-    [[ $(nm -D --defined-only -j "$library" | xargs) == "exoflow_multinest_run run" ]] ||
+    symbols=$(LC_ALL=C nm -D --defined-only -j "$library" | xargs)
+    [[ $symbols == "__nested_MOD_nestrun exoflow_multinest_run run" ]] ||
         fail "$library has other symbols"
 done
 
 echo "Fortran and C++"
 gfortran -std=f2018 -Wall -Wextra -Werror -c "$MULTINEST/nested.f90"
 for source in fixed_form.f modern.f90; do
-    gfortran -O1 -fcheck=all -ffpe-trap=invalid,zero,overflow -ffpe-summary=none "$hosts/$source" \
-        nested.o "${link[@]}" -lmultinest -o "${source%.*}"
-    run_silently "./${source%.*}"
+    gfortran -O1 -fcheck=all -ffpe-trap=invalid,zero,overflow -ffpe-summary=none \
+        -c "$hosts/$source" -o host.o
+    # Without nested.o, it is as an object that was compiled with MultiNest's own module.
+    for objects in "host.o nested.o" host.o; do
+        rm -rf "fixed form"
+        gfortran $objects "${link[@]}" -lmultinest -o "${source%.*}"
+        run_silently "./${source%.*}"
+    done
 done
 rm ./*.mod
 "$flang" -Werror "$MULTINEST/nested.f90" "$hosts/modern.f90" "${link[@]}" -lmultinest -o modern
@@ -55,7 +61,7 @@ says EXOFLOW_INVALID_FILE truncated/
 
 mv fatal_point fatal
 ! ./multinest.exe cursed/ -1 >output || fail "the host did not die again"
-! ./multinest.exe cursed/ -1 1 >output 2>errors || fail "the host did not die in its next call"
+! ./multinest.exe cursed/ -1 10 >output 2>errors || fail "the host did not die in a later call"
 ! cmp --silent output fatal || fail "a fatal point was not skipped"
 grep -q '2 processes ended in call 700' errors || fail "a fatal point was skipped in silence"
 rm fatal

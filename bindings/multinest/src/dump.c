@@ -4,9 +4,6 @@
 
 #include "internal.h"
 
-/* The blocks of paramConstr. */
-enum { MEANS, SIGMAS, BEST_FIT, MAP, BLOCKS };
-
 typedef struct {
     double ln_l;
     int64_t row;

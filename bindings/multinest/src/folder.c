@@ -1,4 +1,4 @@
-/* The files of one root. Nothing that MultiNest itself wrote is ever removed or overwritten. */
+/* The files of one root. A run of MultiNest's own that is found there is set aside. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -9,6 +9,7 @@
 #include "internal.h"
 
 #define CHECKPOINT "resume.dat"
+#define SEED "seed.txt"
 #define CHECKPOINT_MAGIC "exoflow"
 #define WEIGHTED_DRAWS ".txt"
 #define RESULTS \
@@ -19,8 +20,10 @@
 /* A list of suffixes, which ends in a null. */
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
-/* A root that is PADDED_LEN long, and ends in a blank, may have no NUL. */
-enum { PADDED_LEN = 1000, LONGEST_SUFFIX = 64, LONGEST_NUMBER = 24 };
+/* A root may have no NUL, and be padded with blanks to PADDED_LEN or, for older releases, to 100.
+ * The two cannot be told apart, so a run of blanks ends it too. */
+enum { PADDED_LEN = 1000, BLANKS_THAT_END = 8 };
+enum { LONGEST_SUFFIX = 64, LONGEST_NUMBER = 24 };
 /* The umask narrows them. */
 enum { FILE_MODE = 0666, FOLDER_MODE = 0777 };
 
@@ -118,14 +121,12 @@ exoflow_status folder_set_results_aside(const Folder *folder) {
 /* --- The claim -------------------------------------------------------------------------------- */
 
 static size_t len_without_padding(const char *root) {
-    size_t len = strnlen(root, PADDED_LEN);
-    if (len == PADDED_LEN && root[len - 1] != ' ') {
-        len = strlen(root);
+    size_t len = 0, blanks = 0;
+    while (blanks < BLANKS_THAT_END && !(len == PADDED_LEN && blanks > 0) && root[len]) {
+        blanks = root[len] == ' ' ? blanks + 1 : 0;
+        ++len;
     }
-    while (len > 0 && root[len - 1] == ' ') {
-        --len;
-    }
-    return len;
+    return len - blanks;
 }
 
 static exoflow_status resolve(Folder *folder, const char *root) {
@@ -168,7 +169,7 @@ static exoflow_status make_folders(const Folder *folder) {
 exoflow_status folder_claim(Folder *folder, const char *root) {
     TRY(resolve(folder, root));
     TRY(make_folders(folder));
-    const Path path = path_of(folder, "seed.txt");
+    const Path path = path_of(folder, SEED);
     folder->seed_file = open(path.text, O_RDWR | O_CREAT | O_CLOEXEC, FILE_MODE);
     if (folder->seed_file < 0) {
         return io_failure("write", path.text);
@@ -218,7 +219,7 @@ exoflow_status folder_start_afresh(const Folder *folder, int seed) {
     /* In place, to keep the lock. No checkpoint exists yet, so a kill here loses nothing. */
     const int file = folder->seed_file;
     if (ftruncate(file, 0) != 0 || dprintf(file, "%d\n", seed) < 0 || fsync(file) != 0) {
-        return io_failure("write", path_of(folder, "seed.txt").text);
+        return io_failure("write", path_of(folder, SEED).text);
     }
     return EXOFLOW_OK;
 }

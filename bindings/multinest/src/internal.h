@@ -78,7 +78,18 @@ exoflow_status make_config(const Arguments *arguments, int seed, const char *che
 exoflow_status make_retrieval(const Arguments *arguments, const exoflow_config *config,
                               exoflow_retrieval **out_retrieval);
 
+/* --- loglike.c -------------------------------------------------------------------------------- */
+
+bool has_host_stopped(const Arguments *arguments);
+/* Gives ln L, and fills `values[npar]`. */
+double call_loglike(const Arguments *arguments, const double *cube, double *values);
+/* Calls loglike again at a few points of a resumed run, and fails if it has changed. */
+exoflow_status check_same_loglike(const Arguments *arguments, exoflow_retrieval *retrieval);
+
 /* --- dump.c ----------------------------------------------------------------------------------- */
+
+/* The blocks of paramConstr. */
+enum { MEANS, SIGMAS, BEST_FIT, MAP, BLOCKS };
 
 exoflow_status call_dumper(const Arguments *arguments, const exoflow_posterior *posterior);
 

@@ -23,10 +23,6 @@ typedef struct {
     int64_t next_update_calls, next_feedback_calls;
 } Job;
 
-static bool has_host_stopped(const Job *job) {
-    return job->arguments.is_stopped && *job->arguments.is_stopped;
-}
-
 /* --- The start -------------------------------------------------------------------------------- */
 
 static int seed_from_clock(void) {
@@ -81,7 +77,11 @@ static exoflow_status start(Job *job) {
         return EXOFLOW_OK;
     }
     TRY(folder_write_verdict(folder, "unfinished: the run is going on, or its process has ended"));
-    return is_resuming ? skip_fatal_points(job) : folder_start_afresh(folder, seed);
+    if (!is_resuming) {
+        return folder_start_afresh(folder, seed);
+    }
+    TRY(skip_fatal_points(job));
+    return check_same_loglike(arguments, job->retrieval);
 }
 
 /* --- The run ---------------------------------------------------------------------------------- */
@@ -91,15 +91,10 @@ static int32_t evaluate(void *user_data, int32_t kind, const double *cube, doubl
                         double *values, double *slopes) {
     const Job *job = user_data;
     const Arguments *arguments = &job->arguments;
-    int ndims = arguments->ndims, npar = arguments->npar;
     (void)kind;
     (void)slopes;
-    for (int index = 0; index < npar; ++index) {
-        values[index] = index < ndims ? cube[index] : 0.0;
-    }
-    *ln_l = arguments->log_zero;
-    arguments->loglike(values, &ndims, &npar, ln_l, arguments->context);
-    if (has_host_stopped(job)) {
+    *ln_l = call_loglike(arguments, cube, values);
+    if (has_host_stopped(arguments)) {
         return EXOFLOW_STOP;
     }
     return islessequal(*ln_l, arguments->log_zero) ? EXOFLOW_REJECT : EXOFLOW_FINE;
@@ -153,7 +148,7 @@ static exoflow_status sample(Job *job) {
         if (goes_on) {
             update(job);
         }
-        if (!ranks_follow_first(&job->ranks, goes_on && !has_host_stopped(job))) {
+        if (!ranks_follow_first(&job->ranks, goes_on && !has_host_stopped(&job->arguments))) {
             return status;
         }
     }
