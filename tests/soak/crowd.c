@@ -4,7 +4,7 @@
 
 #include "jobs.h"
 
-enum { THREADS = 4 * LEN(JOBS), SHARED_ROUNDS = 10 };
+enum { THREADS = 4 * LEN(JOBS), SHARED_ROUNDS = 3 };
 
 static pthread_barrier_t start;
 static Setup interior, atmosphere;
