@@ -8,9 +8,10 @@ use rand::Rng;
 use rand::seq::index;
 
 use super::Landscape;
+use super::exploration::Exploration;
 use super::particles::Particles;
 use super::quench::laplace_mixture;
-use super::rounds::{Exploration, Rounds};
+
 use crate::error::Result;
 use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::normal;
@@ -18,7 +19,8 @@ use crate::numerics::random::{self, Purpose, Stream};
 use crate::posterior::{WeightSums, bearable_power, systematic_picks, tempered};
 use crate::retrieval::proposal_flow::ProposalFlow;
 
-const EXPLORATION: Exploration = Exploration { warm_level: 0.5, particles: 1500, quenched: 48 };
+const EXPLORATION: Exploration =
+    Exploration { beta: 1.0, warm_level: 0.5, particles: 1500, quenched: 48 };
 /// A thin branch that the particles lose is lost for good, so a hard posterior gets more of them:
 /// this many over its dimension.
 const THOROUGH_COORDINATES: usize = 48_000;
@@ -29,6 +31,8 @@ const WARM_SHARE: f64 = 0.1;
 const QUENCHED_SHARE: f64 = 0.06;
 const PRIOR_SHARE: f64 = 0.01;
 const DEFENCE_SHARE: f64 = WARM_SHARE + QUENCHED_SHARE + PRIOR_SHARE;
+/// Of the first fit. The passes drop the peaks that hold no mass.
+const PEAKS_SHARE: f64 = 0.1;
 const DEFENCE_TAILS: Tails = Tails::Student(5);
 /// The fitted components have this many degrees of freedom, and one for each dimension.
 const LEAST_FREEDOM: usize = 6;
@@ -44,6 +48,7 @@ const PARTICLES_PER_DIM: usize = 400;
 const MAX_PARTICLES: usize = 40_000;
 const MIXTURE_PASSES: usize = 4;
 const FLOW_PASSES: usize = 2;
+const QUICK_PASSES: usize = 3;
 /// The ESS per draw that is enough: twice running for the mixture, and once with a flow.
 const GOOD_EFFICIENCY: f64 = 0.1;
 const FAIR_EFFICIENCY: f64 = 0.02;
@@ -55,14 +60,14 @@ const FIT_ITERATIONS: usize = 6;
 const COMPONENT_PARTICLES_PER_DIM: usize = 30;
 const MAX_FIRST_COMPONENTS: usize = 8;
 
-pub(super) struct Proposal {
+pub(in crate::retrieval) struct Proposal {
     mixture: Mixture,
     flow: Option<ProposalFlow>,
     was_hard: bool,
 }
 
 /// One job's draws, with what the emulator makes of them.
-pub(super) struct Draws {
+pub(in crate::retrieval) struct Draws {
     pub points: Array2<f64>,
     /// The log of the prior's density over the proposal's.
     pub ln_ratios: Vec<f64>,
@@ -72,27 +77,41 @@ pub(super) struct Draws {
 }
 
 impl Draws {
-    pub(super) fn ln_weights(&self) -> impl Iterator<Item = f64> + Clone {
+    pub(in crate::retrieval) fn ln_weights(&self) -> impl Iterator<Item = f64> + Clone {
         self.ln_ratios.iter().zip(&self.ln_l).map(|(ln_ratio, ln_l)| ln_ratio + ln_l)
     }
 }
 
 impl Proposal {
-    pub(super) fn of(mixture: Mixture) -> Self {
+    pub(in crate::retrieval) fn of(mixture: Mixture) -> Self {
         Self { mixture, flow: None, was_hard: false }
     }
-    pub(super) fn build(rounds: &Rounds, land: Landscape<'_>, stream: &mut Stream) -> Result<Self> {
+    /// A posterior that was hard to learn is likely to have thin branches.
+    pub(in crate::retrieval) fn build(
+        was_hard: bool,
+        land: Landscape<'_>,
+        stream: &mut Stream,
+    ) -> Result<Self> {
+        Self::in_passes(MIXTURE_PASSES + FLOW_PASSES, was_hard, land, stream)
+    }
+
+    /// The first fit counts as a pass.
+    fn in_passes(
+        passes: usize,
+        was_hard: bool,
+        land: Landscape<'_>,
+        stream: &mut Stream,
+    ) -> Result<Self> {
         let dim = land.task.dim;
-        let (mut fitted, defence) = first_fits(rounds, land, stream)?;
+        let (mut fitted, defence) = first_fits(was_hard, land, stream)?;
         let defended = |fitted: &Mixture| {
             let tails = Tails::Student((LEAST_FREEDOM + dim) as u32);
             fitted.with_tails(tails).blended_with(defence.clone(), DEFENCE_SHARE)
         };
 
-        let mut proposal =
-            Self { was_hard: rounds.schedule.was_hard(), ..Self::of(defended(&fitted)) };
+        let mut proposal = Self { was_hard, ..Self::of(defended(&fitted)) };
         let mut last_efficiency = 0.0;
-        for pass in 1..MIXTURE_PASSES + FLOW_PASSES {
+        for pass in 1..passes {
             let draws =
                 proposal.draw(land, JOBS_PER_PASS * pass.min(MIXTURE_PASSES - 1), stream)?;
             let efficiency = usual_efficiency(&draws);
@@ -121,11 +140,11 @@ impl Proposal {
     }
 
     /// Whether heavy draws may be so rare that only a large pool meets them.
-    pub(super) fn may_have_holes(&self) -> bool {
+    pub(in crate::retrieval) fn may_have_holes(&self) -> bool {
         self.was_hard || self.flow.is_some()
     }
 
-    pub(super) fn draw(
+    pub(in crate::retrieval) fn draw(
         &self,
         land: Landscape<'_>,
         jobs: usize,
@@ -169,6 +188,18 @@ impl Proposal {
     }
 }
 
+/// Draws from the emulated posterior that give thin branches their share, as cooling alone does not.
+pub(in crate::retrieval) fn fair_particles(
+    count: usize,
+    land: Landscape<'_>,
+    stream: &mut Stream,
+) -> Result<Particles> {
+    let proposal = Proposal::in_passes(QUICK_PASSES, false, land, stream)?;
+    let mut particles = resample(&proposal.draw(land, JOBS_PER_PASS, stream)?, count, stream)?;
+    particles.mix(LEAST_MOVES.max(land.task.dim), land, stream)?;
+    Ok(particles)
+}
+
 /// The ESS per draw without the few heaviest, which are often the emulator's own spikes.
 fn usual_efficiency(draws: &[Draws]) -> f64 {
     const SPIKES: usize = 3;
@@ -179,18 +210,18 @@ fn usual_efficiency(draws: &[Draws]) -> f64 {
 
 /// A fit to the emulated posterior, and the defence.
 fn first_fits(
-    rounds: &Rounds,
+    was_hard: bool,
     land: Landscape<'_>,
     stream: &mut Stream,
 ) -> Result<(Mixture, Mixture)> {
     let dim = land.task.dim;
     let mut plan = EXPLORATION;
-    if rounds.schedule.was_hard() {
+    if was_hard {
         plan.particles = (THOROUGH_COORDINATES / dim).clamp(plan.particles, MAX_THOROUGH_PARTICLES);
         plan.quenched = THOROUGH_QUENCHED;
     }
     let most_components = MAX_FIRST_COMPONENTS * plan.particles / EXPLORATION.particles;
-    let found = rounds.explore(land, plan, stream)?;
+    let found = plan.run(land, stream)?;
     let [warm, cold] =
         [found.warm, found.cold].map(|particles| land.task.chart.to_z(particles.points));
     let prior = Mixture::standard(dim, Tails::Normal);
@@ -204,7 +235,11 @@ fn first_fits(
     if let Some(peaks) = laplace_mixture(found.quenched.iter(), DEFENCE_TAILS) {
         defence = defence.blended_with(peaks, QUENCHED_SHARE / DEFENCE_SHARE);
     }
-    Ok((grown(&warm_fit, cold.view(), components, stream), defence))
+    let mut fitted = grown(&warm_fit, cold.view(), components, stream);
+    if let Some(peaks) = land.peak_mixture(1.0) {
+        fitted = fitted.blended_with(peaks, PEAKS_SHARE);
+    }
+    Ok((fitted, defence))
 }
 
 /// The mixture, with new components up to this count, fitted to the points.

@@ -9,14 +9,15 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::numerics::matrix::Matrix;
 use crate::numerics::perceptron::Perceptron;
-use crate::numerics::product::{Finish, Product, Start, multiply};
+use crate::numerics::product::{add_product, multiply};
 use crate::problem::Likelihood;
 
 /// Points that go through the network together, so that their units stay in the cache.
 const CHUNK_POINTS: usize = 96;
+const LEAST_FRAME_WIDTH: f64 = 1e-9;
 
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Emulator {
+pub(in crate::retrieval) struct Emulator {
     pub frame: Frame,
     pub network: Perceptron,
     /// From the units, and from the inputs, to residuals of the right length.
@@ -32,14 +33,14 @@ pub(super) struct Emulator {
 
 /// The network's inputs are the chart's coordinates in this frame, and then one.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Frame {
+pub(in crate::retrieval) struct Frame {
     pub centres: Vec<f64>,
     pub widths: Vec<f64>,
 }
 
 /// A second network, for the log odds that the model accepts a point.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Gate {
+pub(in crate::retrieval) struct Gate {
     pub network: Perceptron,
     pub head: Matrix,
 }
@@ -52,7 +53,15 @@ struct Workspace {
 }
 
 impl Frame {
-    pub(super) fn inputs(&self, points: ArrayView2<'_, f64>) -> Result<Matrix> {
+    pub(in crate::retrieval) fn around(points: &Array2<f64>, weights: &[f64]) -> Self {
+        let weights = ndarray::aview1(weights);
+        let centres = weights.dot(points) / weights.sum();
+        let deviations = points - &centres.view().insert_axis(Axis(0));
+        let variances = weights.dot(&deviations.pow2()) / weights.sum();
+        let widths = variances.iter().map(|variance| variance.sqrt().max(LEAST_FRAME_WIDTH));
+        Self { centres: centres.to_vec(), widths: widths.collect() }
+    }
+    pub(in crate::retrieval) fn inputs(&self, points: ArrayView2<'_, f64>) -> Result<Matrix> {
         let mut inputs = Matrix::default();
         self.write_inputs(points, &mut inputs)?;
         Ok(inputs)
@@ -73,7 +82,7 @@ impl Frame {
 
 impl Emulator {
     /// The emulated ln L of each row, with the chance that the model accepts it.
-    pub(super) fn ln_l(
+    pub(in crate::retrieval) fn ln_l(
         &self,
         likelihood: &Likelihood,
         points: ArrayView2<'_, f64>,
@@ -101,7 +110,10 @@ impl Emulator {
     }
 
     /// The predicted residuals of each row, in a basis of the emulator's own.
-    pub(super) fn residuals(&self, points: ArrayView2<'_, f64>) -> Result<Array2<f32>> {
+    pub(in crate::retrieval) fn residuals(
+        &self,
+        points: ArrayView2<'_, f64>,
+    ) -> Result<Array2<f32>> {
         let mut work = Workspace::default();
         self.predict(points, &mut work)?;
         Ok(work.outputs.into())
@@ -111,13 +123,7 @@ impl Emulator {
         self.frame.write_inputs(points, &mut work.inputs)?;
         self.network.apply(&work.inputs, &mut work.units, &mut work.outputs)?;
         multiply(work.units.view(), &self.from_units, &mut work.outputs)?;
-        let linear_part = Product {
-            start: Start::Target,
-            left: work.inputs.view(),
-            right: self.from_inputs.view(),
-            finish: Finish::Nothing,
-        };
-        linear_part.write(&mut work.outputs);
+        add_product(work.inputs.view(), &self.from_inputs, &mut work.outputs);
         Ok(())
     }
 }
