@@ -4,7 +4,7 @@
 
 #include "jobs.h"
 
-enum { THREADS = 4 * LEN(JOBS), SHARED_ROUNDS = 3 };
+enum { THREADS = 32, SHARED_ROUNDS = 3 };
 
 static pthread_barrier_t start;
 static Setup interior, atmosphere;
@@ -21,7 +21,7 @@ static Digest use_shared_handles(void) {
 }
 
 static Digest use_own_handles(int index, int threads, const char *checkpoint) {
-    return run_job(&JOBS[index % LEN(JOBS)], index, threads, checkpoint, NULL);
+    return run_job(job_of_turn(index), index, threads, checkpoint, NULL);
 }
 
 static void *work(void *argument) {
@@ -57,8 +57,10 @@ int main(void) {
     for (int index = 0; index < THREADS; ++index) {
         CHECK(tasks[index].shared == shared);
         CHECK(tasks[index].own == use_own_handles(index, 1, NULL));
-        /* Another seed shows in the digest. */
-        CHECK(tasks[index].own != tasks[(index + LEN(JOBS)) % THREADS].own);
+        /* Another seed must show in the digest. */
+        for (int other = 0; other < index; ++other) {
+            CHECK(tasks[index].own != tasks[other].own);
+        }
     }
     printf("%d threads gave the bits of one\n", THREADS);
     return 0;

@@ -7,7 +7,7 @@
 #include "jobs.h"
 
 /* A whole run of an engine is slow, so only one cycle in so many has one. */
-enum { CYCLES = 10000, CYCLES_PER_JOB = 100, WARM_UP_CYCLES = 2 * CYCLES_PER_JOB * LEN(JOBS) };
+enum { CYCLES = 10000, CYCLES_PER_JOB = 100 };
 /* The allocator's caches come and go. A leak of its smallest block in each cycle is twice this. */
 enum { HEAP_SLACK_BYTES = 128 << 10, RESIDENT_SLACK_BYTES = 8 << 20 };
 
@@ -64,15 +64,16 @@ static void run_cycle(int cycle) {
              NULL);
     abandon_a_retrieval();
     if (cycle % CYCLES_PER_JOB == 0) {
-        const int turn = cycle / CYCLES_PER_JOB, round = turn / LEN(JOBS);
-        run_job(&JOBS[turn % LEN(JOBS)], turn, 1 + round % 2, CHECKPOINT, NULL);
+        const int turn = cycle / CYCLES_PER_JOB;
+        run_job(job_of_turn(turn), turn, 1 + turn % 2, CHECKPOINT, NULL);
         unlink(CHECKPOINT);
     }
 }
 
 int main(void) {
-    for (int cycle = 0; cycle < WARM_UP_CYCLES; cycle += CYCLES_PER_JOB) {
-        run_cycle(cycle);
+    /* Each job once, to fill the tables that the library keeps. */
+    for (int turn = 0; turn < LEN(JOBS); ++turn) {
+        run_cycle(turn * CYCLES_PER_JOB);
     }
     const Usage warm = usage_after(0);
     for (int cycle = 0; cycle < CYCLES; ++cycle) {

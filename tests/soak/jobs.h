@@ -171,21 +171,33 @@ typedef struct {
     const char *toml;
     /* The table whose `checkpoint` it keeps, if any. */
     const char *table;
+    /* A slow job has a turn only once in so many rounds. */
+    int rounds;
 } Job;
 
 #define SMALL_FIT "retrieval.variational = { layers = 2, hidden = [8], max_steps = 200 }\n"
 #define GUIDE "retrieval.proposal = 'guide.safetensors'\n"
 
 static const Job JOBS[] = {
-    {"emulated", retrieve, "retrieval.scouts = 4\n", "retrieval"},
-    {"no derivatives", retrieve, "retrieval.derivatives = false\n", "retrieval"},
-    {"variational", retrieve, "retrieval.method = 'variational'\n" SMALL_FIT, "retrieval"},
-    {"metropolis", retrieve, "retrieval.method = 'metropolis'\n", "retrieval"},
-    {"guided", retrieve, "retrieval.scouts = 4\n" GUIDE, "retrieval"},
-    {"ln L alone", retrieve_by_ln_l, "", "retrieval"},
-    {"training", train, "training.epochs = 40\ntraining.patience = 40\n", "training"},
-    {"interior", characterise, "", NULL},
+    {"emulated", retrieve, "retrieval.scouts = 4\n", "retrieval", 2},
+    {"no derivatives", retrieve, "retrieval.derivatives = false\n", "retrieval", 2},
+    {"variational", retrieve, "retrieval.method = 'variational'\n" SMALL_FIT, "retrieval", 1},
+    {"metropolis", retrieve, "retrieval.method = 'metropolis'\n", "retrieval", 1},
+    {"guided", retrieve, "retrieval.scouts = 4\n" GUIDE, "retrieval", 1},
+    {"ln L alone", retrieve_by_ln_l, "", "retrieval", 4},
+    {"training", train, "training.epochs = 40\ntraining.patience = 40\n", "training", 1},
+    {"interior", characterise, "", NULL, 1},
 };
+
+static inline const Job *job_of_turn(int turn) {
+    for (int round = 0;; ++round) {
+        for (const Job *job = JOBS; job < JOBS + LEN(JOBS); ++job) {
+            if (round % job->rounds == 0 && turn-- == 0) {
+                return job;
+            }
+        }
+    }
+}
 
 /* With a seed, a number of threads and, unless it is null, a checkpoint. */
 static inline Digest run_job(const Job *job, int seed, int threads, const char *checkpoint,

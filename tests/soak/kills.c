@@ -75,7 +75,7 @@ int main(void) {
     srand48(SEED);
     int runs = 0, kills = 0;
     for (int turn = 0; runs < RUNS; ++turn) {
-        const Job *job = &JOBS[turn % LEN(JOBS)];
+        const Job *job = job_of_turn(turn);
         if (job->table) {
             kills += check_run(job, turn);
             ++runs;
