@@ -37,7 +37,7 @@ bench: target/examples/k2_111b
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
-	git ls-files "*.c" "*.cpp" "*.hpp" "tests/*.h" "bindings/*.h" | xargs $(CLANG_FORMAT) --dry-run --Werror
+	git ls-files "*.c" "*.cpp" "*.hpp" "tests/c/*.h" "tests/soak/*.h" "bindings/*.h" | xargs $(CLANG_FORMAT) --dry-run --Werror
 	$(PYTHON) -m ruff check --config benches/ruff.toml $(PYTHON_CODE)
 	$(PYTHON) -m ruff format --check --config benches/ruff.toml $(PYTHON_CODE)
 	$(PYTHON) -m mypy --config-file benches/mypy.ini $(PYTHON_CODE)
