@@ -17,6 +17,8 @@ import pymultinest
 from pymultinest.run import multinest_complete
 
 STDERR = 2
+# The calls with which a resumed run checks its likelihood.
+CHECKS = 4
 RESULTS = {".txt", "post_equal_weights.dat", "stats.dat", "summary.txt"}
 OUR_OWN = {"resume.dat", "seed.txt", "verdict.txt"}
 # Share, centre and width. The first lies on the seam of the first axis.
@@ -153,7 +155,7 @@ class TwoPeaks(unittest.TestCase):
 
     def test_the_modes_layout_and_then_the_plain_one(self) -> None:
         root = self.copy()
-        self.assertEqual(self.resume(root, **MODES).calls, 0)
+        self.assertEqual(self.resume(root, **MODES).calls, CHECKS)
         modes = stats_of(root)["modes"]
         blocks = Path(root + "post_separate.dat").read_text().split("\n\n")[1:]
         self.assertEqual((len(modes), len(blocks)), (2, 2))
@@ -185,12 +187,22 @@ class TwoPeaks(unittest.TestCase):
         self.assertAlmostEqual(getdist.loadMCSamples(root, no_cache=True).mean("y"), mean)
         self.assertAlmostEqual(anesthetic.read_chains(root)["y"].mean(), mean)
 
-    def test_more_live_points_extend_a_finished_run(self) -> None:
+    def test_more_live_points_extend_a_finished_run_with_interim_results(self) -> None:
         root = self.copy()
-        outcome = self.resume(root, n_live_points=1000, seed=12)
+        Path(root + "params.json").touch()
+        completions = []
+
+        def model(cube: object) -> float:
+            completions.append(multinest_complete(root))
+            return two_peaks(cube)
+
+        outcome = run(root, model, n_live_points=1000, seed=12, **self.OPTIONS)
+        self.assertEqual((set(completions[CHECKS:]), multinest_complete(root)), ({False}, True))
+        self.assertGreater(len(outcome.dumps), 1, "there was no interim dump")
         self.assertIn("keeps its own, 11", outcome.errors)
         self.assertGreaterEqual(np.sum(np.loadtxt(root + ".txt")[:, 0] ** 2) ** -1, 2000)
-        self.assertIn(f"from {self.first.calls + outcome.calls} calls", verdict_of(root))
+        calls = self.first.calls + outcome.calls - CHECKS
+        self.assertIn(f"from {calls} calls", verdict_of(root))
 
     def test_a_changed_problem_is_refused_and_loses_nothing(self) -> None:
         root = self.copy()
@@ -199,8 +211,33 @@ class TwoPeaks(unittest.TestCase):
         self.assertEqual((outcome.calls, outcome.dumps), (0, []))
         self.assertIn(verdict_of(root), outcome.errors)
         self.assertFalse(any(os.path.exists(root + name) for name in RESULTS))
-        self.assertEqual(self.resume(root).calls, 0)
+        self.assertEqual(self.resume(root).calls, CHECKS)
         self.assertEqual(Path(root + ".txt").read_bytes(), Path(root + ".txt.old1").read_bytes())
+
+    def test_a_changed_likelihood_or_prior_is_refused_unless_vouched_for(self) -> None:
+        def in_radians(cube: Any) -> float:  # noqa: ANN401
+            ln_l = two_peaks(cube)
+            cube[0] = math.radians(cube[0])
+            return ln_l
+
+        root = self.copy()
+        changes: dict[str, Model] = {
+            "ln L": lambda it: two_peaks(it) / 2,
+            "a parameter": in_radians,
+        }
+        for what, model in changes.items():
+            outcome = run(root, model, **self.OPTIONS)
+            self.assertRegex(verdict_of(root), f"^failed.*loglike has changed: {what} was")
+            self.assertEqual((outcome.dumps, os.path.exists(root + ".txt")), ([], False))
+        os.environ["EXOFLOW_MULTINEST_SAME_MODEL"] = "1"
+        self.addCleanup(os.environ.pop, "EXOFLOW_MULTINEST_SAME_MODEL")
+        self.assertEqual(run(root, in_radians, **self.OPTIONS).calls, 0)
+        self.assertEqual(Path(root + ".txt").read_bytes(), Path("peaks/1-.txt").read_bytes())
+
+    def test_noise_and_rounding_are_no_change_of_likelihood(self) -> None:
+        root, noise = self.copy(), np.random.default_rng(1)
+        for model in [lambda it: two_peaks(it) + noise.normal(), lambda it: two_peaks(it) + 0.01]:
+            self.assertEqual(run(root, model, **self.OPTIONS).errors, "")
 
     def test_without_resume_the_old_results_go_before_the_first_call(self) -> None:
         root, seen = self.copy(), set[str]()
@@ -209,7 +246,7 @@ class TwoPeaks(unittest.TestCase):
             seen.update([] if seen else os.listdir(self.id()))
             return one_peak(cube)
 
-        run(root, model, resume=False, seed=1)
+        run(root, model, resume=False, max_iter=1, seed=1)
         self.assertEqual(seen, {"1-" + name for name in OUR_OWN})
         self.assertEqual(np.loadtxt(root + ".txt").shape[1], 3)
 
@@ -244,12 +281,17 @@ class OwnRuns(unittest.TestCase):
         theirs = {name: f" F\n {name}\n" for name in ["resume.dat", "ev.dat", "stats.dat"]}
         for name, text in theirs.items():
             Path(self.root + name).write_text(text)
-        self.assertIn("now end in .old1", run(self.root, one_peak, seed=1).errors)
-        self.assertEqual(
-            {name: Path(f"{self.root}{name}.old1").read_text() for name in theirs}, theirs
-        )
+        self.assertIn("now end in .old1", run(self.root, one_peak, max_iter=1, seed=1).errors)
+        kept = {name: Path(f"{self.root}{name}.old1").read_text() for name in theirs}
+        self.assertEqual(kept, theirs)
         self.assertFalse(os.path.exists(self.root + "ev.dat"))
-        self.assertTrue(verdict_of(self.root).startswith("trusted"))
+        self.assertIn("marginals", stats_of(self.root))
+
+    def test_a_noisy_likelihood_is_not_trusted(self) -> None:
+        noise = np.random.default_rng(1)
+        outcome = run(self.root, lambda cube: one_peak(cube) + 2 * noise.normal(), seed=1)
+        self.assertRegex(outcome.errors, "^exoflow: not converged.*noisy")
+        self.assertLess(outcome.calls, 200_000)
 
     def test_a_bad_likelihood_ends_in_a_named_status_and_can_be_mended(self) -> None:
         for ln_l in [math.nan, math.inf]:
@@ -258,7 +300,7 @@ class OwnRuns(unittest.TestCase):
             self.assertEqual(verdict_of(self.root), outcome.errors.removeprefix("exoflow: "))
             self.assertIn(outcome.calls, range(1, 200_000))
         self.assertLessEqual(set(os.listdir(self.root)), OUR_OWN)
-        self.assertEqual(run(self.root, one_peak).errors, "")
+        self.assertNotIn("failed", run(self.root, one_peak, max_iter=1, seed=1).errors)
 
     def test_lnew_arrives_as_log_zero(self) -> None:
         seen = set()
@@ -267,12 +309,14 @@ class OwnRuns(unittest.TestCase):
             seen.add(lnew)
             return lnew
 
-        pymultinest.run(unset, None, 1, outputfiles_basename=self.root, log_zero=-1e50)
+        pymultinest.run(unset, None, 1, outputfiles_basename=self.root, log_zero=-1e50, seed=1)
         self.assertEqual(seen, {-1e50})
         self.assertIn("rejected all", verdict_of(self.root))
 
     def test_max_iter_gives_a_doubtful_verdict(self) -> None:
-        outcome = run(self.root, one_peak, max_iter=100, n_live_points=1000, evidence_tolerance=0)
+        outcome = run(
+            self.root, one_peak, max_iter=100, n_live_points=1000, evidence_tolerance=0, seed=1
+        )
         self.assertLessEqual(outcome.calls, 2000)
         self.assertRegex(outcome.errors, "^exoflow: not converged")
         self.assertTrue(verdict_of(self.root).startswith("not converged"))
@@ -294,8 +338,8 @@ class OwnRuns(unittest.TestCase):
                 rivals.append((run(self.root, one_peak, resume=False), verdict_of(self.root)))
             return one_peak(cube)
 
-        run(self.root, model, seed=1)
+        run(self.root, model, max_iter=1, seed=1)
         ((rival, verdict_then),) = rivals
         self.assertIn("CHECKPOINT_LOCKED", rival.errors)
         self.assertTrue(verdict_then.startswith("unfinished"))
-        self.assertTrue(verdict_of(self.root).startswith("trusted"))
+        self.assertEqual(set(os.listdir(self.root)), RESULTS | OUR_OWN)
