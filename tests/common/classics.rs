@@ -6,6 +6,7 @@ use std::f64::consts::{PI, TAU};
 use exoflow::{Config, ModelCall, Prior, Response, Retrieval};
 use ndarray::Array2;
 use rand::Rng;
+use rand::seq::SliceRandom;
 
 use super::known::{QUANTILES, Score, quantiles_of};
 use super::{normal, seeded};
@@ -122,6 +123,8 @@ pub fn named(name: &str) -> Classic {
         "top_hat" => on_a_grid(2, |u| {
             if (u[0] - 0.3).hypot(u[1] - 0.6) < 0.05 { 0.0 } else { f64::NEG_INFINITY }
         }),
+        "aliases" => aliases(),
+        "swapped_lines" => swapped_lines(),
         "constant" => product([flat(), flat(), flat()]),
         _ => panic!("{name} is no classic"),
     }
@@ -239,6 +242,50 @@ fn peaks(dim: usize, peaks: &'static [(f64, f64, f64); 2]) -> Classic {
     from_draws(Box::new(ln_l), 0.0, || {
         let (_, centre, width) = peaks[usize::from(!stream.random_bool(peaks[0].0))];
         (0..dim).map(|_| centre + width * normal(&mut stream)).collect()
+    })
+}
+
+/// The frequency and phase of a wave that is seen once a night, among hundreds of lesser peaks.
+fn aliases() -> Classic {
+    const CYCLES: f64 = 150.0;
+    let stream = &mut seeded(1);
+    let mut measure = |_| {
+        let time = (stream.random_range(-20..20) as f64 + 0.05 * normal(stream)) / 40.0;
+        (time, 2.0 * (TAU * 0.31 * CYCLES * time + 1.0).cos() + normal(stream))
+    };
+    let data: [(f64, f64); 20] = std::array::from_fn(&mut measure);
+    let wave = on_a_grid(2, move |u| {
+        let fit = |time: f64| 2.0 * (TAU * (u[0] * CYCLES * time + u[1])).cos();
+        data.iter().map(|&(time, value)| bell(value, fit(time), 1.0)).sum()
+    });
+    product([wave, on_a_grid(1, |u| bell(u[0], 0.4, 0.05))])
+}
+
+/// The places and heights of four lines in a noiseless spectrum, which fit in any of 24 orders.
+/// They lie far apart and are well measured, so Laplace's approximation holds.
+fn swapped_lines() -> Classic {
+    const LINES: [[f64; 2]; 4] = [[0.15, 0.3], [0.38, 0.45], [0.61, 0.6], [0.84, 0.75]];
+    const CHANNELS: usize = 80;
+    const WIDTH: f64 = 0.03;
+    const NOISE: f64 = 0.03;
+    let spectrum = |lines: &[f64], channel: usize| -> f64 {
+        let place = channel as f64 / CHANNELS as f64;
+        lines.chunks(2).map(|line| line[1] * bell(place, line[0], WIDTH).exp()).sum()
+    };
+    let data: [f64; CHANNELS] = std::array::from_fn(|channel| spectrum(LINES.as_flattened(), channel));
+    let ln_l = move |u: &[f64]| (0..CHANNELS).map(|at| bell(data[at], spectrum(u, at), NOISE)).sum();
+
+    let height_sd = NOISE / (CHANNELS as f64 * WIDTH * PI.sqrt()).sqrt();
+    let place_sd = move |height: f64| height_sd * WIDTH * 2_f64.sqrt() / height;
+    let ln_volumes = LINES.map(|[_, height]| (TAU * height_sd * place_sd(height)).ln());
+    let mut stream = seeded(1);
+    from_draws(Box::new(ln_l), 24_f64.ln() + ln_volumes.iter().sum::<f64>(), || {
+        let mut lines = LINES;
+        lines.shuffle(&mut stream);
+        let scattered = lines.map(|[place, height]| {
+            [place + place_sd(height) * normal(&mut stream), height + height_sd * normal(&mut stream)]
+        });
+        scattered.concat()
     })
 }
 
