@@ -16,8 +16,8 @@ use super::library::{EXOFLOW_CONDITIONS, EXOFLOW_OBSERVABLES, EXOFLOW_PARAMETERS
 use super::model::ModelHandle;
 use super::observation::ObservationHandle;
 use super::posterior::{PosteriorHandle, recorded};
-use crate::flow::Transformed;
-use crate::{Error, Flow, Quantity, Result, Threads};
+use crate::flow::{Processors, Transformed};
+use crate::{Error, Flow, Quantity, Result};
 
 /// A trained conditional invertible network, with its names, units, preprocessing and training
 /// range. It takes and gives values in the user's units.
@@ -236,7 +236,7 @@ pub unsafe extern "C" fn exoflow_flow_sample(
             count,
             call.conditions()?,
             seed.cast_unsigned(),
-            call.threads,
+            call.processors,
         )?);
         Ok(())
     })
@@ -263,7 +263,7 @@ pub unsafe extern "C" fn exoflow_flow_bounds(
         let call = unsafe { Call::new(flow, config, condition, condition_len)? };
         let lower = unsafe { Output::new("lower", lower, dim)? }.holding(1, call.dim())?;
         let upper = unsafe { Output::new("upper", upper, dim)? };
-        let bounds = call.flow.bounds(call.conditions()?, margin, call.threads)?;
+        let bounds = call.flow.bounds(call.conditions()?, margin, call.processors)?;
         lower.fill(bounds.iter().map(|[lower, _]| lower));
         upper.fill(bounds.iter().map(|[_, upper]| upper));
         Ok(())
@@ -289,7 +289,7 @@ pub unsafe extern "C" fn exoflow_flow_ln_density(
         let output = unsafe { Output::new("ln_density", ln_density, ln_density_len)? };
         let points = theta.rows(call.dim())?;
         let output = output.holding(points.nrows(), 1)?;
-        output.fill(&call.flow.ln_density(points, call.conditions()?, call.threads)?);
+        output.fill(&call.flow.ln_density(points, call.conditions()?, call.processors)?);
         Ok(())
     })
 }
@@ -361,7 +361,7 @@ pub extern "C" fn exoflow_flow_free(flow: Option<Box<FlowHandle>>) {
 /// The arguments that every evaluation of the network starts with.
 struct Call<'a> {
     flow: &'a Flow,
-    threads: Threads,
+    processors: Processors,
     condition: Input<f64>,
 }
 
@@ -374,7 +374,7 @@ impl<'a> Call<'a> {
     ) -> Result<Self> {
         Ok(Self {
             flow: flow_of(flow)?,
-            threads: config.map_or(Threads::ONE, |handle| handle.0.threads()),
+            processors: config.map(|handle| handle.0.processors()).unwrap_or_default(),
             condition: unsafe { Input::new("condition", condition, condition_len)? },
         })
     }
@@ -393,7 +393,7 @@ impl<'a> Call<'a> {
             &Flow,
             ArrayView2<'_, f64>,
             ArrayView2<'_, f64>,
-            Threads,
+            Processors,
         ) -> Result<Transformed>,
         input: &Input<f64>,
         output: Output<f64>,
@@ -402,7 +402,7 @@ impl<'a> Call<'a> {
         let points = input.rows(self.dim())?;
         let output = output.holding(points.nrows(), self.dim())?;
         let ln_det = ln_det.holding(points.nrows(), 1)?;
-        let transformed = direction(self.flow, points, self.conditions()?, self.threads)?;
+        let transformed = direction(self.flow, points, self.conditions()?, self.processors)?;
         output.fill(&transformed.points);
         ln_det.fill(&transformed.ln_dets);
         Ok(())

@@ -17,7 +17,9 @@ use self::observation::ObservationOptions;
 use crate::atmosphere::{Atmosphere, AtmosphereSettings};
 use crate::calibration::CalibrationOptions;
 use crate::error::{Error, Result, ensure};
-use crate::flow::{Architecture, Flow, ImportOptions, Trainer, TrainingOptions};
+use crate::flow::{
+    Architecture, Device, Flow, ImportOptions, Processors, Trainer, TrainingOptions,
+};
 use crate::formats::file;
 use crate::formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
 use crate::inference::{MetropolisOptions, RetrievalOptions, VariationalOptions};
@@ -46,6 +48,7 @@ pub struct Config {
 #[serde(default, deny_unknown_fields)]
 struct Schema {
     threads: Threads,
+    device: Device,
     model: Option<ModelKind>,
     spectrum: Vec<SpectrumSource>,
     observation: ObservationOptions,
@@ -134,6 +137,11 @@ impl Config {
         self.schema.threads
     }
 
+    /// The top-level keys `device` and `threads`.
+    pub fn processors(&self) -> Processors {
+        Processors { device: self.schema.device, threads: self.schema.threads }
+    }
+
     /// The `[retrieval]` table.
     pub fn retrieval(&self) -> &RetrievalOptions {
         &self.schema.retrieval
@@ -151,8 +159,13 @@ impl Config {
 
     /// A trainer with the `[network]` and `[training]` tables.
     pub fn trainer(&self) -> Trainer {
-        let Schema { threads, network, training, spectrum, .. } = self.schema.clone();
-        Trainer { network, options: TrainingOptions { spectra: spectrum, ..training }, threads }
+        let Schema { threads, device, network, training, spectrum, .. } = self.schema.clone();
+        Trainer {
+            network,
+            options: TrainingOptions { spectra: spectrum, ..training },
+            threads,
+            device,
+        }
     }
 
     /// Builds the model that `[model]` describes.
@@ -230,6 +243,7 @@ impl Config {
 
     fn checked(table: Table) -> Result<Self> {
         let schema: Schema = table.clone().try_into().map_err(|cause| explain(&cause))?;
+        schema.device.check()?;
         schema.observation.check()?;
         schema.retrieval.check()?;
         schema.network.check()?;

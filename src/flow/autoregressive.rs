@@ -12,7 +12,8 @@
 use candle_core::{Device, Tensor};
 
 use super::bend::{Bend, CONTROLS};
-use super::layer::{Direction, Subnets, conditioned};
+use super::features::{Features, Subnets};
+use super::layer::Direction;
 use super::ops;
 use super::subnet::{Dense, Subnet};
 use crate::error::Result;
@@ -37,7 +38,7 @@ impl Autoregressive {
         let values = ops::with_values(input, <[f32]>::to_vec)?;
         let tensor = |values| Tensor::from_vec(values, input.shape(), &Device::Cpu);
         let mut pass = |x: &Tensor| -> Result<(Tensor, Tensor)> {
-            let controls = subnets(self.subnet, &conditioned(x, condition)?)?;
+            let controls = subnets(self.subnet, &x.conditioned(condition)?)?;
             let map = |controls: &[f32]| self.map(direction, &values, controls);
             let (output, ln_slopes) = ops::with_values(&controls, map)?;
             Ok((tensor(output)?, tensor(ln_slopes)?))

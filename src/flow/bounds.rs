@@ -2,9 +2,9 @@
 
 use ndarray::ArrayView2;
 
-use super::Flow;
+use super::{Flow, Processors};
 use crate::error::{Result, ensure, ensure_shape};
-use crate::numerics::{Threads, memory};
+use crate::numerics::memory;
 
 const DRAWS: usize = 20_000;
 const SEED: u64 = 1;
@@ -19,7 +19,7 @@ impl Flow {
         &self,
         conditions: ArrayView2<'_, f64>,
         margin: f64,
-        threads: Threads,
+        processors: impl Into<Processors>,
     ) -> Result<Vec<[f64; 2]>> {
         ensure!(
             margin >= 0.0 && margin.is_finite(),
@@ -28,7 +28,7 @@ impl Flow {
              finite and not negative"
         );
         ensure_shape("condition", conditions.dim(), (1, self.description.condition_len()))?;
-        let draws = self.sample(DRAWS, conditions, SEED, threads)?;
+        let draws = self.sample(DRAWS, conditions, SEED, processors)?;
         let limits = self.description.parameter_map.bounds();
 
         let mut bounds = Vec::new();

@@ -65,19 +65,41 @@ impl Chunk {
         }
     }
 
-    /// The values, and for each point its condition, if any, or what an embedding made of that.
+    /// Each feature of the values, and then of the conditions, which must be one for each point.
+    #[cfg(feature = "cuda")]
+    pub(super) fn features(&self) -> impl Iterator<Item = &[f32]> {
+        self.values.chunks_exact(self.points).chain(self.conditions.chunks_exact(self.points))
+    }
+
+    /// For each point its condition, or what an embedding made of that.
+    pub(super) fn context(&self, embedded: Option<&[f32]>) -> Vec<f32> {
+        let given = embedded.unwrap_or(&self.conditions);
+        if self.condition_count == self.points {
+            given.to_vec()
+        } else {
+            given.iter().flat_map(|&value| std::iter::repeat_n(value, self.points)).collect()
+        }
+    }
+
+    /// The values, and the context unless it is empty.
     pub(super) fn tensors(&self, embedded: Option<&[f32]>) -> Result<(Tensor, Option<Tensor>)> {
         let tensor = |values: Vec<f32>| {
             let shape = (values.len() / self.points, self.points);
             Tensor::from_vec(values, shape, &Device::Cpu)
         };
-        let given = embedded.unwrap_or(&self.conditions);
-        let context = if self.condition_count == self.points {
-            given.to_vec()
-        } else {
-            given.iter().flat_map(|&value| std::iter::repeat_n(value, self.points)).collect()
-        };
+        let context = self.context(embedded);
         let context = (!context.is_empty()).then(|| tensor(context)).transpose()?;
         Ok((tensor(self.values.clone())?, context))
+    }
+
+    /// Each point's sum of `[features][points]`.
+    pub(super) fn sum_features(&self, terms: &[f32]) -> Vec<f64> {
+        let mut sums = vec![0.0; self.points];
+        for feature in terms.chunks_exact(self.points) {
+            for (sum, &term) in sums.iter_mut().zip(feature) {
+                *sum += f64::from(term);
+            }
+        }
+        sums
     }
 }

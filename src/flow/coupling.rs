@@ -6,12 +6,11 @@
 //! [u, t] = subnet1([y1, c])    y2 = x2 exp(s(u)) + t
 //! ```
 
-use candle_core::Tensor;
 use serde::{Deserialize, Serialize};
 
-use super::layer::{Direction, Subnets, conditioned, split};
+use super::features::{Features, Subnets};
+use super::layer::Direction;
 use super::network::CLAMPS;
-use super::ops;
 use crate::error::Result;
 
 /// FrEIA's rounding of 2 / pi.
@@ -85,28 +84,28 @@ impl Wiring {
 }
 
 impl Coupling {
-    pub(super) fn apply(
+    pub(super) fn apply<F: Features>(
         &self,
         direction: Direction,
-        x: &Tensor,
-        condition: Option<&Tensor>,
-        subnets: &mut Subnets<'_>,
-    ) -> Result<(Tensor, Tensor)> {
-        let mut couple = |half: Half, moved: &Tensor, held: &Tensor| {
+        x: &F,
+        condition: Option<&F>,
+        subnets: &mut Subnets<'_, F>,
+    ) -> Result<(F, F)> {
+        let mut couple = |half: Half, moved: &F, held: &F| {
             let mut subnet =
-                |offset: usize| subnets(self.first_subnet + offset, &conditioned(held, condition)?);
+                |offset: usize| subnets(self.first_subnet + offset, &held.conditioned(condition)?);
             let [u, t] = match (self.wiring, half) {
-                (Wiring::OneSided, Half::First) => return Ok((moved.clone(), moved.zeros_like()?)),
+                (Wiring::OneSided, Half::First) => return Ok((moved.clone(), moved.filled(0.0)?)),
                 (Wiring::OneSided | Wiring::Glow, Half::Second) => {
-                    split(&subnet(0)?, moved.dim(0)?)?
+                    subnet(0)?.split(moved.feature_count()?)?
                 }
-                (Wiring::Glow, Half::First) => split(&subnet(1)?, moved.dim(0)?)?,
+                (Wiring::Glow, Half::First) => subnet(1)?.split(moved.feature_count()?)?,
                 (Wiring::Rnvp, Half::Second) => [subnet(0)?, subnet(1)?],
                 (Wiring::Rnvp, Half::First) => [subnet(2)?, subnet(3)?],
             };
             self.affine.apply(direction, moved, &u, &t)
         };
-        let [x1, x2] = split(x, self.split)?;
+        let [x1, x2] = x.split(self.split)?;
         let ((y1, s1), (y2, s2)) = match direction {
             Direction::Forward => {
                 let first = couple(Half::First, &x1, &x2)?;
@@ -118,7 +117,7 @@ impl Coupling {
                 (couple(Half::First, &x1, &second.0)?, second)
             }
         };
-        Ok((Tensor::cat(&[y1, y2], 0)?, Tensor::cat(&[s1, s2], 0)?))
+        Ok((y1.join(&y2)?, s1.join(&s2)?))
     }
 }
 
@@ -135,18 +134,12 @@ impl Affine {
     }
 
     /// Scales and shifts `x`, or undoes that. Also returns the log scales.
-    fn apply(
-        &self,
-        direction: Direction,
-        x: &Tensor,
-        u: &Tensor,
-        t: &Tensor,
-    ) -> Result<(Tensor, Tensor)> {
+    fn apply<F: Features>(&self, direction: Direction, x: &F, u: &F, t: &F) -> Result<(F, F)> {
         let u = amplified(u, self.scale_gain)?;
         let clamp = direction.sign() * self.clamp;
         let ln_scale = match self.squash {
-            Squash::Atan => ops::scaled_atan(&u, clamp * ATAN_NORMALISATION)?,
-            Squash::Tanh => ops::scaled_tanh(&u, clamp)?,
+            Squash::Atan => u.scaled_atan(clamp * ATAN_NORMALISATION)?,
+            Squash::Tanh => u.scaled_tanh(clamp)?,
         };
         let y = scale_and_shift(direction, x, &ln_scale, &amplified(t, self.shift_gain)?)?;
         Ok((y, ln_scale))
@@ -154,18 +147,18 @@ impl Affine {
 }
 
 /// `ln_scale` is that of this direction.
-pub(super) fn scale_and_shift(
+pub(super) fn scale_and_shift<F: Features>(
     direction: Direction,
-    x: &Tensor,
-    ln_scale: &Tensor,
-    shift: &Tensor,
-) -> Result<Tensor> {
-    Ok(match direction {
-        Direction::Forward => ((x * ops::exp(ln_scale)?)? + shift)?,
-        Direction::Inverse => ((x - shift)? * ops::exp(ln_scale)?)?,
-    })
+    x: &F,
+    ln_scale: &F,
+    shift: &F,
+) -> Result<F> {
+    match direction {
+        Direction::Forward => x.times(&ln_scale.exponential()?)?.plus(shift),
+        Direction::Inverse => x.minus(shift)?.times(&ln_scale.exponential()?),
+    }
 }
 
-fn amplified(tensor: &Tensor, gain: f32) -> Result<Tensor> {
-    Ok(if gain == 1.0 { tensor.clone() } else { (tensor * f64::from(gain))? })
+fn amplified<F: Features>(features: &F, gain: f32) -> Result<F> {
+    if gain == 1.0 { Ok(features.clone()) } else { features.scaled(gain) }
 }

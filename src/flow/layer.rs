@@ -8,8 +8,8 @@ use ndarray::Array2;
 
 use super::autoregressive::Autoregressive;
 use super::coupling::{Coupling, scale_and_shift};
+use super::features::{Features, Subnets};
 use super::masked::Masked;
-use super::ops;
 use crate::error::Result;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -18,10 +18,6 @@ pub(super) enum Direction {
     Forward,
     Inverse,
 }
-
-/// Evaluates the network's subnet of some index. Inference, training and the tests each bring
-/// their own way.
-pub(super) type Subnets<'a> = dyn FnMut(usize, &Tensor) -> Result<Tensor> + 'a;
 
 #[derive(Clone)]
 pub(super) enum Layer {
@@ -58,21 +54,27 @@ impl Direction {
 
 impl Layer {
     /// The layer's output, and terms whose sum over the features is its log-determinant.
-    pub(super) fn apply(
+    pub(super) fn apply<F: Features>(
         &self,
         direction: Direction,
-        x: &Tensor,
-        condition: Option<&Tensor>,
-        subnets: &mut Subnets<'_>,
-    ) -> Result<(Tensor, Option<Tensor>)> {
+        x: &F,
+        condition: Option<&F>,
+        subnets: &mut Subnets<'_, F>,
+    ) -> Result<(F, Option<F>)> {
         let (y, terms) = match self {
             Self::Coupling(layer) => layer.apply(direction, x, condition, subnets)?,
-            Self::Autoregressive(layer) => layer.apply(direction, x, condition, subnets)?,
-            Self::Masked(layer) => layer.apply(direction, x, condition, subnets)?,
+            Self::Autoregressive(layer) => {
+                x.in_turn(condition, subnets, |x, condition, subnets| {
+                    layer.apply(direction, x, condition, subnets)
+                })?
+            }
+            Self::Masked(layer) => x.in_turn(condition, subnets, |x, condition, subnets| {
+                layer.apply(direction, x, condition, subnets)
+            })?,
             Self::Linear(layer) => layer.apply(direction, x)?,
             Self::Rescaling(layer) => layer.apply(direction, x)?,
             Self::Mixing(matrix) => {
-                return Ok((ops::mix(x, matrix, direction == Direction::Inverse)?, None));
+                return Ok((x.mixed(matrix, direction == Direction::Inverse)?, None));
             }
         };
         Ok((y, Some(terms)))
@@ -92,11 +94,10 @@ impl Linear {
         is_finite.then(|| Self { matrix: Arc::new(matrix), inverse: Arc::new(inverse), ln_det })
     }
 
-    fn apply(&self, direction: Direction, x: &Tensor) -> Result<(Tensor, Tensor)> {
+    fn apply<F: Features>(&self, direction: Direction, x: &F) -> Result<(F, F)> {
         let matrix = if direction == Direction::Forward { &self.matrix } else { &self.inverse };
         let share = direction.sign() * (self.ln_det / matrix.nrows() as f64) as f32;
-        let terms = Tensor::from_vec(vec![share; x.elem_count()], x.shape(), &Device::Cpu)?;
-        Ok((ops::mix(x, matrix, false)?, terms))
+        Ok((x.mixed(matrix, false)?, x.filled(share)?))
     }
 }
 
@@ -106,23 +107,8 @@ impl Rescaling {
         Ok(Self { ln_scales: column(ln_scales)?, shifts: column(shifts)? })
     }
 
-    fn apply(&self, direction: Direction, x: &Tensor) -> Result<(Tensor, Tensor)> {
-        let spread = |column: &Tensor| column.broadcast_as(x.shape())?.contiguous();
-        let ln_scales = spread(&(&self.ln_scales * f64::from(direction.sign()))?)?;
-        Ok((scale_and_shift(direction, x, &ln_scales, &spread(&self.shifts)?)?, ln_scales))
+    fn apply<F: Features>(&self, direction: Direction, x: &F) -> Result<(F, F)> {
+        let ln_scales = x.repeating(&self.ln_scales.scaled(direction.sign())?)?;
+        Ok((scale_and_shift(direction, x, &ln_scales, &x.repeating(&self.shifts)?)?, ln_scales))
     }
-}
-
-/// A subnet's input.
-pub(super) fn conditioned(x: &Tensor, condition: Option<&Tensor>) -> Result<Tensor> {
-    match condition {
-        Some(condition) => Ok(Tensor::cat(&[x, condition], 0)?),
-        None => Ok(x.clone()),
-    }
-}
-
-/// The first features, and the rest.
-pub(super) fn split(tensor: &Tensor, first_len: usize) -> Result<[Tensor; 2]> {
-    let rest_len = tensor.dim(0)? - first_len;
-    Ok([tensor.narrow(0, 0, first_len)?, tensor.narrow(0, first_len, rest_len)?])
 }

@@ -7,12 +7,17 @@
 //! ```
 
 mod activation;
+mod adam;
 mod autoregressive;
 mod bend;
 mod bounds;
 mod chunk;
 mod coupling;
+#[cfg_attr(not(feature = "cuda"), path = "cuda/absent.rs")]
+mod cuda;
 mod description;
+mod device;
+mod features;
 mod import;
 mod layer;
 mod masked;
@@ -40,6 +45,7 @@ use crate::numerics::{Threads, memory, normal};
 
 pub use activation::Activation;
 pub use description::Description;
+pub use device::{Device, Processors};
 pub use import::{
     ClampActivation, Column, Generation, GlobalAffine, Gradients, ImportOptions, Logarithm,
 };
@@ -54,6 +60,9 @@ pub use train::{
 pub(crate) use train::{PADDING, VariationalLearner};
 
 const BUILT_IN_INTERIOR: &[u8] = include_bytes!("../../data/interior.safetensors");
+/// A sharp flow has a few draws that overflow. More are a sign that it does not know the condition.
+const DRAWS_PER_OVERFLOW: usize = 100;
+const MAX_REDRAWS: usize = 4;
 
 /// A trained network with its [`Description`].
 ///
@@ -62,6 +71,7 @@ const BUILT_IN_INTERIOR: &[u8] = include_bytes!("../../data/interior.safetensors
 pub struct Flow {
     description: Description,
     network: Network,
+    on_gpu: cuda::Transformers,
 }
 
 /// Points on the other side of a flow.
@@ -73,7 +83,25 @@ pub struct Transformed {
     pub ln_dets: Array1<f64>,
 }
 
+impl Transformed {
+    fn overflows(&self) -> impl Iterator<Item = usize> {
+        self.ln_dets.iter().enumerate().filter_map(|(row, ln_det)| ln_det.is_nan().then_some(row))
+    }
+
+    fn without_overflow(self) -> Result<Self> {
+        let Some(point) = self.overflows().next() else { return Ok(self) };
+        Err(Error::Numerical(format!(
+            "the network overflows at point {point}; that point or its condition lies far outside \
+             the training range"
+        )))
+    }
+}
+
 impl Flow {
+    fn new(description: Description, network: Network) -> Self {
+        Self { description, network, on_gpu: cuda::Transformers::default() }
+    }
+
     /// A network that comes with the library. There is one, `"interior"`.
     pub fn builtin(name: &str) -> Result<Self> {
         ensure!(
@@ -94,7 +122,7 @@ impl Flow {
     /// Reads a weight file's contents.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let (description, network) = weight_file::decode(bytes)?;
-        Ok(Self { description, network })
+        Ok(Self::new(description, network))
     }
 
     /// Writes a weight file, atomically.
@@ -118,9 +146,14 @@ impl Flow {
         &self,
         theta: ArrayView2<'_, f64>,
         conditions: ArrayView2<'_, f64>,
-        threads: Threads,
+        processors: impl Into<Processors>,
     ) -> Result<Transformed> {
-        self.transform(Direction::Forward, self.checked_copy("theta", theta)?, conditions, threads)
+        self.transform(
+            Direction::Forward,
+            self.checked_copy("theta", theta)?,
+            conditions,
+            processors.into(),
+        )
     }
 
     /// From the latent space to parameters.
@@ -128,9 +161,14 @@ impl Flow {
         &self,
         z: ArrayView2<'_, f64>,
         conditions: ArrayView2<'_, f64>,
-        threads: Threads,
+        processors: impl Into<Processors>,
     ) -> Result<Transformed> {
-        self.transform(Direction::Inverse, self.checked_copy("z", z)?, conditions, threads)
+        self.transform(
+            Direction::Inverse,
+            self.checked_copy("z", z)?,
+            conditions,
+            processors.into(),
+        )
     }
 
     /// As [`Self::inverse`] on one thread, where a draw that overflows is NaN, as is its
@@ -141,7 +179,7 @@ impl Flow {
         conditions: ArrayView2<'_, f64>,
     ) -> Result<Transformed> {
         let z = self.checked_copy("z", z)?;
-        self.transform_any(Direction::Inverse, z, conditions, Threads::ONE)
+        self.transform_any(Direction::Inverse, z, conditions, Threads::ONE.into(), |_| ())
     }
 
     /// The same for [`Self::forward`].
@@ -151,7 +189,7 @@ impl Flow {
         conditions: ArrayView2<'_, f64>,
     ) -> Result<Transformed> {
         let theta = self.checked_copy("theta", theta)?;
-        self.transform_any(Direction::Forward, theta, conditions, Threads::ONE)
+        self.transform_any(Direction::Forward, theta, conditions, Threads::ONE.into(), |_| ())
     }
 
     /// ln q(theta | c), which is minus infinity outside the prior.
@@ -159,9 +197,9 @@ impl Flow {
         &self,
         theta: ArrayView2<'_, f64>,
         conditions: ArrayView2<'_, f64>,
-        threads: Threads,
+        processors: impl Into<Processors>,
     ) -> Result<Array1<f64>> {
-        let Transformed { points, mut ln_dets } = self.forward(theta, conditions, threads)?;
+        let Transformed { points, mut ln_dets } = self.forward(theta, conditions, processors)?;
         for (ln_det, z) in ln_dets.iter_mut().zip(points.rows()) {
             if ln_det.is_finite() {
                 *ln_det += normal::ln_density(z);
@@ -171,18 +209,39 @@ impl Flow {
     }
 
     /// `count` draws from q(theta | c), as the network gives them. [`Flow::posterior`] corrects
-    /// and judges them.
+    /// and judges them. A draw that overflows is drawn again, unless more than one in a hundred do.
     pub fn sample(
         &self,
         count: usize,
         conditions: ArrayView2<'_, f64>,
         seed: u64,
-        threads: Threads,
+        processors: impl Into<Processors>,
     ) -> Result<Array2<f64>> {
-        let stream = &mut random::stream(seed, Purpose::FlowDraws, 0);
-        let mut z = memory::zeros(count, self.network.dim, "draws")?;
-        z.map_inplace(|value| *value = normal::draw(stream));
-        Ok(self.transform(Direction::Inverse, z, conditions, threads)?.points)
+        let processors = processors.into();
+        let draw = |count: usize, conditions: ArrayView2<'_, f64>, round: usize| {
+            let mut stream = random::stream(seed, Purpose::FlowDraws, round);
+            let fill = move |z: &mut ArrayViewMut2<'_, f64>| {
+                z.map_inplace(|value| *value = normal::draw(&mut stream));
+            };
+            let z = memory::zeros(count, self.network.dim, "draws")?;
+            self.transform_any(Direction::Inverse, z, conditions, processors, fill)
+        };
+        let mut draws = draw(count, conditions, 0)?;
+        for round in 1..=MAX_REDRAWS {
+            let most = count.div_ceil(DRAWS_PER_OVERFLOW);
+            let rows: Vec<usize> = draws.overflows().take(most + 1).collect();
+            if rows.is_empty() || rows.len() > most {
+                break;
+            }
+            let own_conditions =
+                conditions.select(Axis(0), if conditions.nrows() == 1 { &[0] } else { &rows });
+            let again = draw(rows.len(), own_conditions.view(), round)?;
+            for (index, row) in rows.into_iter().enumerate() {
+                draws.points.row_mut(row).assign(&again.points.row(index));
+                draws.ln_dets[row] = again.ln_dets[index];
+            }
+        }
+        Ok(draws.without_overflow()?.points)
     }
 
     /// A condition for each row of exact observables, with error bars and noise drawn as in training.
@@ -223,39 +282,39 @@ impl Flow {
         direction: Direction,
         points: Array2<f64>,
         conditions: ArrayView2<'_, f64>,
-        threads: Threads,
+        processors: Processors,
     ) -> Result<Transformed> {
-        let transformed = self.transform_any(direction, points, conditions, threads)?;
-        match transformed.ln_dets.iter().position(|ln_det| ln_det.is_nan()) {
-            None => Ok(transformed),
-            Some(point) => Err(Error::Numerical(format!(
-                "the network overflows at point {point}; that point or its condition lies far \
-                 outside the training range"
-            ))),
-        }
+        self.transform_any(direction, points, conditions, processors, |_| ())?.without_overflow()
     }
 
-    /// A point that overflows is NaN, and so is its log-determinant.
+    /// A point that overflows is NaN, and so is its log-determinant. `fill` gets the chunks of
+    /// `points` in their order, while other threads transform the earlier ones.
     fn transform_any(
         &self,
         direction: Direction,
         mut points: Array2<f64>,
         conditions: ArrayView2<'_, f64>,
-        threads: Threads,
+        Processors { device, threads }: Processors,
+        mut fill: impl FnMut(&mut ArrayViewMut2<'_, f64>) + Send,
     ) -> Result<Transformed> {
         let rows = if conditions.nrows() == 1 { 1 } else { points.nrows() };
         ensure_shape("condition", conditions.dim(), (rows, self.description.condition_len()))?;
+        let gpu = match device {
+            Device::Cpu => None,
+            Device::Cuda => Some(self.on_gpu.get(&self.network, direction)?),
+        };
 
         let mut ln_dets = Array1::from(memory::filled(points.nrows(), 0.0, "log-determinants")?);
-        let chunk_points = self.network.chunk_points();
-        let jobs = points
+        let chunk_points = gpu.map_or_else(|| self.network.chunk_points(), |it| it.chunk_points());
+        let chunks = points
             .axis_chunks_iter_mut(Axis(0), chunk_points)
-            .zip(ln_dets.axis_chunks_iter_mut(Axis(0), chunk_points))
-            .enumerate();
-        threads.for_each_with(jobs, Vec::new, |activations, (index, (points, ln_dets))| {
-            let job = Job { flow: self, direction, first: index * chunk_points, points, ln_dets };
-            job.run(conditions, activations)
-        })?;
+            .zip(ln_dets.axis_chunks_iter_mut(Axis(0), chunk_points));
+        let jobs = chunks.enumerate().map(|(index, (mut points, ln_dets))| {
+            fill(&mut points);
+            Job { flow: self, gpu, direction, first: index * chunk_points, points, ln_dets }
+        });
+        threads
+            .for_each_with(jobs, Vec::new, |activations, job| job.run(conditions, activations))?;
         Ok(Transformed { points, ln_dets })
     }
 }
@@ -263,6 +322,7 @@ impl Flow {
 /// One chunk of a transformation, done in place.
 struct Job<'a> {
     flow: &'a Flow,
+    gpu: Option<&'a cuda::Transformer>,
     direction: Direction,
     /// The index of its first point in the whole batch.
     first: usize,
@@ -273,8 +333,11 @@ struct Job<'a> {
 impl Job<'_> {
     fn run(mut self, conditions: ArrayView2<'_, f64>, activations: &mut Vec<Matrix>) -> Result<()> {
         let mut chunk = self.preprocess(conditions)?;
-        let network_ln_dets =
-            self.flow.network.transform(self.direction, &mut chunk, activations)?;
+        let network = &self.flow.network;
+        let network_ln_dets = match self.gpu {
+            None => network.transform(self.direction, &mut chunk, activations)?,
+            Some(gpu) => gpu.transform(network, &mut chunk, activations)?,
+        };
 
         let mut point = vec![0.0; self.points.ncols()];
         for (index, mut row) in self.points.rows_mut().into_iter().enumerate() {
@@ -298,7 +361,7 @@ impl Job<'_> {
     }
 
     fn preprocess(&mut self, conditions: ArrayView2<'_, f64>) -> Result<Chunk> {
-        let Flow { description, network } = self.flow;
+        let Flow { description, network, .. } = self.flow;
         let points = self.points.nrows();
         let mut chunk = Chunk::with_conditions(network, points, conditions.nrows().min(points));
         let mut point = vec![0.0; network.dim];

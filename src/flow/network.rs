@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::bend::CONTROLS;
 use super::chunk::Chunk;
 use super::coupling::{Affine, Coupling, Wiring};
-use super::layer::{Direction, Layer, Subnets};
+use super::features::{Features, Subnets};
+use super::layer::{Direction, Layer};
 use super::ops;
 use super::subnet::Subnet;
 use crate::error::{Result, ensure};
@@ -187,22 +188,22 @@ impl Network {
     /// The output, and terms whose sum over the features is the log-determinant. `context` is the
     /// condition, after any embedding. That runs outside candle, which would cut a spectrum's
     /// chunks to a few points.
-    pub(super) fn apply(
+    pub(super) fn apply<F: Features>(
         &self,
         direction: Direction,
-        input: &Tensor,
-        context: Option<&Tensor>,
-        subnets: &mut Subnets<'_>,
-    ) -> Result<(Tensor, Tensor)> {
+        input: &F,
+        context: Option<&F>,
+        subnets: &mut Subnets<'_, F>,
+    ) -> Result<(F, F)> {
         let mut x = input.clone();
-        let mut total = input.zeros_like()?;
+        let mut total = input.filled(0.0)?;
         let count = self.layers.len();
         for step in 0..count {
             let index = if direction == Direction::Forward { step } else { count - 1 - step };
             let (y, ln_scales) = self.layers[index].apply(direction, &x, context, subnets)?;
             x = y;
             if let Some(ln_scales) = ln_scales {
-                total = (total + ln_scales)?;
+                total = total.plus(&ln_scales)?;
             }
         }
         Ok((x, total))
@@ -215,25 +216,29 @@ impl Network {
         chunk: &mut Chunk,
         activations: &mut Vec<Matrix>,
     ) -> Result<Vec<f64>> {
-        let embedding = self.embedding.map(|index| &self.subnets[index]);
-        let embedded = embedding.map(|it| it.apply(&chunk.conditions, activations)).transpose()?;
-        let (input, context) = chunk.tensors(embedded.as_deref())?;
+        let (input, context) = chunk.tensors(self.embed(chunk, activations)?.as_deref())?;
         let subnets = &mut |index: usize, input: &Tensor| {
             self.subnets[index].apply_to_tensor(input, activations)
         };
         let (output, ln_scales) = self.apply(direction, &input, context.as_ref(), subnets)?;
         ops::with_values(&output, |values| chunk.values.copy_from_slice(values))?;
-
-        let mut ln_dets = vec![0.0; chunk.points];
-        ops::with_values(&ln_scales, |values| {
-            for feature in values.chunks_exact(chunk.points) {
-                for (sum, &term) in ln_dets.iter_mut().zip(feature) {
-                    *sum += f64::from(term);
-                }
-            }
-        })?;
-        Ok(ln_dets)
+        Ok(ops::with_values(&ln_scales, |terms| chunk.sum_features(terms))?)
     }
+
+    /// What the embedding makes of a chunk's conditions, if there is one.
+    pub(super) fn embed(
+        &self,
+        chunk: &Chunk,
+        activations: &mut Vec<Matrix>,
+    ) -> Result<Option<Vec<f32>>> {
+        let embedding = self.embedding.map(|index| &self.subnets[index]);
+        embedding.map(|it| it.apply(&chunk.conditions, activations)).transpose()
+    }
+}
+
+/// Their sum over the features is a point's loss, |z|^2 / 2 - ln |det dz/dx|.
+pub(super) fn loss_terms<F: Features>(z: &F, ln_scales: &F) -> Result<F> {
+    z.times(z)?.scaled(0.5)?.minus(ln_scales)
 }
 
 /// The layer sizes of a block's two subnets, from their inputs to their outputs.

@@ -103,7 +103,7 @@ impl Surrogate {
             model_settings,
             training,
         };
-        Ok(Flow { description, network: self.network()? })
+        Ok(Flow::new(description, self.network()?))
     }
 
     fn network(&self) -> Result<Network> {

@@ -63,6 +63,7 @@ impl ProposalFlow {
                 ..Default::default()
             },
             threads,
+            ..Default::default()
         };
         let no_conditions = Array2::zeros((count, 0));
         match trainer.train(centred.dot(&whitener).view(), no_conditions.view(), |_| {

@@ -126,7 +126,7 @@ impl Imported {
 
     fn into_flow(self) -> Result<Flow> {
         let description = columns::describe(&self.network, &self.options, self.record()?)?;
-        Ok(Flow { description, network: self.network })
+        Ok(Flow::new(description, self.network))
     }
 
     /// The settings and their verification, as TOML.

@@ -17,7 +17,8 @@ use candle_core::{CpuStorage, CustomOp2, Device, Layout, Shape, Tensor};
 
 use self::stages::Stages;
 use super::autoregressive::keeps_order;
-use super::layer::{Direction, Subnets, conditioned, split};
+use super::features::{Features, Subnets};
+use super::layer::Direction;
 use super::ops;
 use super::subnet::Subnet;
 use crate::error::Result;
@@ -66,9 +67,9 @@ impl Masked {
         if direction == Direction::Inverse {
             return self.undo(input, condition);
         }
-        let controls = subnets(self.subnet, &conditioned(input, condition)?)?;
+        let controls = subnets(self.subnet, &input.conditioned(condition)?)?;
         let both = input.apply_op2(&controls, ForwardMap(self.map))?;
-        Ok(split(&both, self.ranks.len())?.into())
+        Ok(both.split(self.ranks.len())?.into())
     }
 
     fn undo(&self, input: &Tensor, condition: Option<&Tensor>) -> Result<(Tensor, Tensor)> {

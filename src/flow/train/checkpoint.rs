@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::adam::Counters;
 use super::data::TrainingSet;
 use super::run::State;
 use super::{Architecture, Learner, Progress, Trainer, TrainingOptions};
 use crate::error::{Error, Result};
+use crate::flow::adam::Counters;
 use crate::flow::network::Network;
 use crate::flow::preprocess::{ParameterMap, Scaling};
 use crate::flow::weight_file;

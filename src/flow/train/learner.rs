@@ -1,17 +1,18 @@
 //! One step of maximum likelihood: the mean of |z|^2 / 2 - ln |det dz/dx| (Haldemann et al. 2023,
 //! Eq. 6), its gradient, and Adam.
 
+use std::slice::Chunks;
 use std::sync::Arc;
 
 use candle_core::backprop::GradStore;
 use candle_core::{Tensor, Var};
 
-use super::adam::{Adam, Stride};
 use super::tape::{Recording, Tape, transpose};
 use crate::error::{Error, Result};
+use crate::flow::adam::{Adam, Stride};
 use crate::flow::chunk::Chunk;
 use crate::flow::layer::Direction;
-use crate::flow::network::Network;
+use crate::flow::network::{Network, loss_terms};
 use crate::flow::ops;
 use crate::flow::subnet::{Dense, Subnet};
 use crate::numerics::Threads;
@@ -59,9 +60,7 @@ impl Learner {
         stride: Stride,
         threads: Threads,
     ) -> Result<f64> {
-        // Equal chunks keep threads equally busy.
-        let chunk_count = batch.len().div_ceil(self.network.chunk_points());
-        let chunks = batch.chunks(batch.len().div_ceil(chunk_count));
+        let chunks = even_chunks(&self.network, batch);
         let mut losses = vec![0.0; chunks.len()];
         while self.tapes.len() < chunks.len() {
             self.tapes.push(self.network.subnets.iter().map(|_| Tape::default()).collect());
@@ -105,7 +104,7 @@ impl Learner {
         });
         let (input, mut context) = chunk.tensors(embedded.transpose()?.as_deref())?;
         // candle calls an operation's backward pass only if its input is tracked.
-        let input = Var::from_tensor(&input)?;
+        let input = Var::from_tensor(&input)?.into_inner();
         if let (Some(context), Some(_)) = (&mut context, self.network.embedding) {
             *context = Var::from_tensor(context)?.into_inner();
         }
@@ -120,7 +119,7 @@ impl Learner {
         };
         let (z, ln_scales) =
             self.network.apply(Direction::Forward, &input, context.as_ref(), subnets)?;
-        let terms = (((z.sqr()? * 0.5)? - ln_scales)? / batch_len as f64)?;
+        let terms = (loss_terms(&z, &ln_scales)? / batch_len as f64)?;
         // The backward pass of a tensor is that of the sum of its elements.
         let by_variables = terms.backward()?;
         if let Some((index, context)) = self.network.embedding.zip(context) {
@@ -135,6 +134,12 @@ impl Learner {
         let loss = ops::with_values(&terms, |terms| terms.iter().copied().map(f64::from).sum())?;
         Ok((loss, by_variables))
     }
+}
+
+/// Equal chunks keep threads equally busy.
+pub(super) fn even_chunks<'a>(network: &Network, batch: &'a [u32]) -> Chunks<'a, u32> {
+    let chunk_count = batch.len().div_ceil(network.chunk_points());
+    batch.chunks(batch.len().div_ceil(chunk_count))
 }
 
 fn sum_gradients<'a>(

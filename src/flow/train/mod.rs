@@ -4,7 +4,6 @@
 //! Source ─> Plan ─> TrainingSet, in memory or on disk ─> Run ─> Flow
 //! ```
 
-mod adam;
 mod checkpoint;
 mod data;
 mod learner;
@@ -26,8 +25,8 @@ use self::data::TrainingSet;
 use self::plan::{Plan, Target};
 use self::progress::by_epoch;
 use self::run::{Run, State};
-use super::Flow;
 use super::network::{Architecture, Network};
+use super::{Device, Flow, cuda};
 use crate::error::{Error, Result};
 use crate::numerics::{Threads, memory};
 use crate::problem::{Model, Quantity};
@@ -48,6 +47,8 @@ pub struct Trainer {
     pub options: TrainingOptions,
     /// The threads to use.
     pub threads: Threads,
+    /// Where the network trains. Rows are simulated, read and given noise on the threads.
+    pub device: Device,
 }
 
 /// Rows of a [`Source`] in memory, without those that the model rejected.
@@ -68,6 +69,8 @@ pub struct Simulations {
 #[derive(Serialize)]
 struct Record<'a> {
     exoflow_version: &'a str,
+    /// Unless it is the CPU.
+    device: Option<Device>,
     rows: usize,
     rejected_rows: usize,
     best_epoch: usize,
@@ -175,6 +178,9 @@ impl Trainer {
     ) -> Result<Flow> {
         self.network.check()?;
         self.options.check()?;
+        if self.device == Device::Cuda {
+            cuda::ensure_usable()?;
+        }
         let feed = source.open(&self.options, self.threads)?;
         let plan = Plan::new(&feed, target, &self.options)?;
         let (dim, seed) = (plan.columns.parameters.len(), self.options.seed);
@@ -203,12 +209,13 @@ impl Trainer {
         };
         state.description.training = self.record(best, &state.history, &data)?;
         let network = Network { subnets, ..state.learner.network };
-        Ok(Flow { description: state.description, network })
+        Ok(Flow::new(state.description, network))
     }
 
     fn record(&self, best: Progress, history: &[Progress], data: &TrainingSet) -> Result<String> {
         let record = Record {
             exoflow_version: env!("CARGO_PKG_VERSION"),
+            device: Some(self.device).filter(|&device| device != Device::Cpu),
             rows: data.training.len() + data.validation.len(),
             rejected_rows: data.rejected,
             best_epoch: best.epoch,

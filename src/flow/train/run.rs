@@ -2,20 +2,24 @@
 
 use std::f64::consts::PI;
 use std::ops::ControlFlow;
+use std::slice::Chunks;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::adam::Stride;
 use super::data::{self, TrainingSet};
+use super::learner::even_chunks;
 use super::store::{RowStore, Window};
 use super::{Learner, Progress, Trainer, TrainingProgress, TrainingWatcher, checkpoint};
 use crate::error::Result;
+use crate::flow::adam::Stride;
+use crate::flow::chunk::Chunk;
 use crate::flow::description::Description;
 use crate::flow::layer::Direction;
 use crate::flow::network::Network;
 use crate::flow::subnet::Subnet;
-use crate::numerics::memory;
+use crate::flow::{Device, cuda};
 use crate::numerics::random::{self, Purpose};
+use crate::numerics::{Threads, memory};
 
 /// The learning rate rises over this share of the steps, while Adam's averages are young.
 const WARM_UP_SHARE: f64 = 0.02;
@@ -59,6 +63,8 @@ impl State {
 pub(super) struct Run<'a> {
     trainer: &'a Trainer,
     state: &'a mut State,
+    /// If it trains, the state's learner and loss are stale until they are fetched from it.
+    gpu: Option<cuda::Learner>,
     watcher: TrainingWatcher<'a>,
     rows_per_epoch: usize,
     last_saved: Instant,
@@ -72,8 +78,14 @@ impl<'a> Run<'a> {
         data: &mut TrainingSet,
         watcher: TrainingWatcher<'a>,
     ) -> Result<ControlFlow<()>> {
-        let rows_per_epoch = data.training.len();
-        let mut run = Self { trainer, state, watcher, rows_per_epoch, last_saved: Instant::now() };
+        let gpu = match trainer.device {
+            Device::Cpu => None,
+            Device::Cuda => {
+                Some(cuda::Learner::new(&state.learner.network, state.learner.optimisers())?)
+            }
+        };
+        let (rows_per_epoch, last_saved) = (data.training.len(), Instant::now());
+        let mut run = Self { trainer, state, gpu, watcher, rows_per_epoch, last_saved };
         run.save()?;
         let mut flow = ControlFlow::Continue(());
         while flow.is_continue() && !run.is_finished() {
@@ -110,15 +122,19 @@ impl<'a> Run<'a> {
             return Ok(pass);
         }
 
+        self.fetch_loss()?;
         let validation_loss = self.validate(&mut data.validation)?;
         let state = &mut *self.state;
         let training_loss = state.loss_sum / state.rows_done as f64;
         state.history.push(Progress { epoch, training_loss, validation_loss });
         (state.rows_done, state.loss_sum) = (0, 0.0);
         if state.best_epoch().is_some_and(|best| best.epoch == epoch) {
-            let subnets = state.learner.network.subnets.iter();
-            state.best =
-                Some(subnets.map(|it| it.try_clone().map(Arc::new)).collect::<Result<_>>()?);
+            let network = &state.learner.network;
+            let copies = network.subnets.iter().map(|it| it.try_clone().map(Arc::new));
+            state.best = Some(match &self.gpu {
+                None => copies.collect::<Result<_>>()?,
+                Some(gpu) => gpu.subnets(network)?,
+            });
         }
         self.report(true)
     }
@@ -140,34 +156,41 @@ impl<'a> Run<'a> {
                 &mut random::stream(options.seed, Purpose::TrainingNoise, rows_before + index);
             data::chunk(description, network, (rows, order), noise)
         };
-        *loss_sum += learner.step(order, chunk_of, stride, *threads)? * order.len() as f64;
+        if let Some(gpu) = &mut self.gpu {
+            let network = &learner.network;
+            let chunk_of = |index: usize, order: &[u32]| chunk_of(network, index, order);
+            let batch = make_chunks(even_chunks(network, order), chunk_of, *threads)?;
+            *loss_sum += gpu.take_loss()?;
+            gpu.start_step(&batch, stride)?;
+        } else {
+            *loss_sum += learner.step(order, chunk_of, stride, *threads)? * order.len() as f64;
+        }
         *rows_done += order.len();
         Ok(())
     }
 
     /// The noise is the same at every epoch, so that losses can be compared.
-    fn validate(&self, held_out: &mut RowStore) -> Result<f64> {
+    fn validate(&mut self, held_out: &mut RowStore) -> Result<f64> {
         let Trainer { options, threads, .. } = self.trainer;
         let (description, network) = (&self.state.description, &self.state.learner.network);
+        let chunk_points = network.chunk_points();
         let (mut total, mut chunks_done) = (0.0, 0);
         let _ = held_out.for_each_window(None, |Window { rows, order }| {
-            let chunks = order.chunks(network.chunk_points());
-            let mut losses = memory::filled(chunks.len(), 0.0, "validation losses")?;
-            let jobs = chunks.zip(&mut losses).enumerate();
-            threads.for_each_with(jobs, Vec::new, |activations, (index, (order, loss))| {
-                let piece = chunks_done + index;
+            let chunk_of = |piece: usize, order: &[u32]| {
                 let noise = &mut random::stream(options.seed, Purpose::ValidationNoise, piece);
-                let mut chunk = data::chunk(description, network, (rows, order), noise);
-                let ln_dets = network.transform(Direction::Forward, &mut chunk, activations)?;
-                let mut z = vec![0.0; network.dim];
-                for (point, ln_det) in ln_dets.into_iter().enumerate() {
-                    chunk.get(point, &mut z);
-                    *loss += 0.5 * z.iter().map(|z| z * z).sum::<f64>() - ln_det;
-                }
-                Ok(())
-            })?;
-            total += losses.iter().sum::<f64>();
-            chunks_done += losses.len();
+                data::chunk(description, network, (rows, order), noise)
+            };
+            // A GPU has room for about a batch.
+            let gpu_rows = options.batch_size.next_multiple_of(chunk_points);
+            for order in order.chunks(if self.gpu.is_some() { gpu_rows } else { order.len() }) {
+                let chunks = order.chunks(chunk_points);
+                let chunk_of = |index: usize, order: &[u32]| chunk_of(chunks_done + index, order);
+                total += match &mut self.gpu {
+                    None => sum_losses(network, chunks, chunk_of, *threads)?,
+                    Some(gpu) => gpu.loss_of(&make_chunks(chunks, chunk_of, *threads)?)?,
+                };
+                chunks_done += order.len().div_ceil(chunk_points);
+            }
             Ok(ControlFlow::Continue(()))
         })?;
         Ok(total / held_out.len() as f64)
@@ -187,7 +210,20 @@ impl<'a> Run<'a> {
         }))
     }
 
+    fn fetch_loss(&mut self) -> Result<()> {
+        if let Some(gpu) = &mut self.gpu {
+            self.state.loss_sum += gpu.take_loss()?;
+        }
+        Ok(())
+    }
+
     fn save(&mut self) -> Result<()> {
+        self.fetch_loss()?;
+        if let (Some(gpu), Some(_)) = (&self.gpu, &self.trainer.options.checkpoint) {
+            let learner = &mut self.state.learner;
+            learner.network.subnets = gpu.subnets(&learner.network)?;
+            gpu.copy_optimisers(learner.optimisers_mut())?;
+        }
         checkpoint::save(self.trainer, self.state)?;
         self.last_saved = Instant::now();
         Ok(())
@@ -200,6 +236,40 @@ impl<'a> Run<'a> {
     fn share_of(&self, rows: f64) -> f64 {
         rows / (self.trainer.options.epochs as f64 * self.rows_per_epoch as f64)
     }
+}
+
+fn make_chunks(
+    orders: Chunks<'_, u32>,
+    chunk_of: impl Fn(usize, &[u32]) -> Chunk + Sync,
+    threads: Threads,
+) -> Result<Vec<Chunk>> {
+    let mut chunks: Vec<Option<Chunk>> = orders.clone().map(|_| None).collect();
+    threads.for_each(orders.zip(&mut chunks).enumerate(), |(index, (order, chunk))| {
+        *chunk = Some(chunk_of(index, order));
+        Ok(())
+    })?;
+    Ok(chunks.into_iter().flatten().collect())
+}
+
+fn sum_losses(
+    network: &Network,
+    orders: Chunks<'_, u32>,
+    chunk_of: impl Fn(usize, &[u32]) -> Chunk + Sync,
+    threads: Threads,
+) -> Result<f64> {
+    let mut losses = memory::filled(orders.len(), 0.0, "validation losses")?;
+    let jobs = orders.zip(&mut losses).enumerate();
+    threads.for_each_with(jobs, Vec::new, |activations, (index, (order, loss))| {
+        let mut chunk = chunk_of(index, order);
+        let ln_dets = network.transform(Direction::Forward, &mut chunk, activations)?;
+        let mut z = vec![0.0; network.dim];
+        for (point, ln_det) in ln_dets.into_iter().enumerate() {
+            chunk.get(point, &mut z);
+            *loss += 0.5 * z.iter().map(|z| z * z).sum::<f64>() - ln_det;
+        }
+        Ok(())
+    })?;
+    Ok(losses.iter().sum())
 }
 
 /// The share of the highest learning rate, at this share of the run: a ramp, then half a cosine.

@@ -13,9 +13,9 @@
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-use super::adam::{Adam, Stride};
 use super::tape::{Record, transpose};
 use crate::error::Result;
+use crate::flow::adam::{Adam, Stride};
 use crate::flow::bend::{CONTROLS, Slopes};
 use crate::flow::layer::Direction;
 use crate::flow::subnet::{Dense, Subnet};

@@ -3,8 +3,8 @@
 use pulp::Arch;
 use serde::{Deserialize, Serialize};
 
+use super::subnet::{Dense, Subnet};
 use crate::error::Result;
-use crate::flow::subnet::{Dense, Subnet};
 
 const MEAN_DECAY: f32 = 0.9;
 const SQUARE_DECAY: f32 = 0.999;
@@ -15,6 +15,16 @@ const DENORMAL_GUARD: f32 = 1e-15;
 /// give a gradient that would swamp the averages for thousands of steps.
 const MAX_NORM_RATIO: f32 = 2.0;
 const NORM_DECAY: f32 = 0.95;
+/// By name, for the GPU's form of the step.
+#[cfg(feature = "cuda")]
+pub(super) const CONSTANTS: [(&str, f32); 6] = [
+    ("MEAN_DECAY", MEAN_DECAY),
+    ("SQUARE_DECAY", SQUARE_DECAY),
+    ("EPSILON", EPSILON),
+    ("DENORMAL_GUARD", DENORMAL_GUARD),
+    ("MAX_NORM_RATIO", MAX_NORM_RATIO),
+    ("NORM_DECAY", NORM_DECAY),
+];
 /// Partial sums of a norm. Their number is fixed, so that the vector width changes nothing.
 const NORM_LANES: usize = 16;
 
@@ -37,8 +47,8 @@ pub(super) struct Adam {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Counters {
-    steps: i32,
-    usual_norm: Option<f32>,
+    pub steps: i32,
+    pub usual_norm: Option<f32>,
 }
 
 impl Adam {
@@ -60,7 +70,7 @@ impl Adam {
         Counters { steps: self.steps, usual_norm: self.usual_norm }
     }
 
-    pub(super) fn restore(&mut self, counters: Counters, averages: Vec<f32>) {
+    pub(super) fn restore(&mut self, counters: Counters, averages: impl IntoIterator<Item = f32>) {
         Counters { steps: self.steps, usual_norm: self.usual_norm } = counters;
         let layers = self.means.iter_mut().chain(&mut self.squares);
         for (target, value) in layers.flat_map(Dense::rows_mut).flatten().zip(averages) {

@@ -1,0 +1,17 @@
+# The GPU beside the CPU, and in a host: make validate SUITES=gpu FEATURES=cuda
+build_c tests/gpu/host.c
+status=0
+CUDA_VISIBLE_DEVICES="" "$WORK/host" absent >"$WORK/output" 2>&1 || status=$?
+((status != SKIPPED_STATUS)) || skip "the library has no GPU support; add FEATURES=cuda"
+[[ $status == 0 && ! -s $WORK/output ]] ||
+    { cat "$WORK/output"; fail "a missing GPU must be a plain error"; }
+
+nvidia-smi --list-gpus 2>/dev/null || skip "there is no NVIDIA GPU"
+run_silently ./host
+
+python=${PYTHON:-python3}
+for package in FrEIA safetensors; do
+    "$python" -c "import $package" 2>/dev/null || skip "$python lacks $package; set PYTHON"
+done
+PYTHONPATH=bindings/python:benches:tests/python:${PYTHONPATH:-} PYTHONDONTWRITEBYTECODE=1 \
+    "$python" -m unittest discover -s tests/gpu
