@@ -65,7 +65,8 @@ pub use inference::{
 pub use numerics::Threads;
 pub use numerics::mixing::Mixing;
 pub use posterior::{
-    Chains, Comparison, Estimate, Leakage, Marginal, Posterior, Provenance, Strength, Verdict,
+    Chains, Comparison, Estimate, Leakage, Marginal, MultinestLayout, MultinestOptions, Posterior,
+    Provenance, Strength, Verdict,
 };
 pub use problem::{
     Differentiable, Evaluation, Factor, Factors, Model, ModelQuantities, Observation, Prior,
@@ -75,3 +76,6 @@ pub use retrieval::{
     Answer, CheckpointSummary, DerivativeCheck, Interruption, ModelCall, Points, Response,
     Retrieval, RetrievalProgress, Strides, Tally, Want, Watcher,
 };
+
+/// The release of this library, as its files record it.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -90,6 +90,15 @@ function samples(result::Posterior)
 end
 
 """
+    ln_posteriors(result)
+
+Each draw's ln(L × prior density).
+"""
+function ln_posteriors(result::Posterior)
+    return output_array((size(result, 2),), C.exoflow_posterior_ln_posteriors, result)
+end
+
+"""
     resample(result, count; seed)
 
 Equally weighted draws, one in each column.
@@ -98,7 +107,7 @@ function resample(result::Posterior, count::Integer; seed::Integer)
     return output_array((size(result)[1], count), C.exoflow_posterior_resample, result, seed)
 end
 
-estimate(call, result::Posterior) = NamedTuple{(:value, :error)}(output_pair(Float64, call, result))
+estimate(call, handle::Handle) = NamedTuple{(:value, :error)}(output_pair(Float64, call, handle))
 
 """
     evidence(result) -> (; value, error)
