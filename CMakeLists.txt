@@ -28,6 +28,7 @@ set(EXOFLOW_CARGO_TARGET_DIR "${PROJECT_BINARY_DIR}/cargo" CACHE PATH "Where car
 # A project that fetches exoflow to link it has no use for the program.
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)
 option(EXOFLOW_PROGRAM "Build and install the exoflow program" ${is_top_level})
+option(EXOFLOW_CUDA "Add training and sampling on an NVIDIA GPU" OFF)
 option(EXOFLOW_MULTINEST "Build and install the drop-in libmultinest" ${is_top_level})
 option(EXOFLOW_MULTINEST_MPI "Build libmultinest_mpi too, with the MPI that CMake finds" OFF)
 
@@ -37,7 +38,7 @@ option(EXOFLOW_MULTINEST_MPI "Build libmultinest_mpi too, with the MPI that CMak
 set(archive "${EXOFLOW_CARGO_TARGET_DIR}/release/libexoflow.a")
 add_custom_target(exoflow_cargo
   COMMAND "${EXOFLOW_CARGO}" build --release --locked --lib
-          --target-dir "${EXOFLOW_CARGO_TARGET_DIR}"
+          --target-dir "${EXOFLOW_CARGO_TARGET_DIR}" "--features=$<$<BOOL:${EXOFLOW_CUDA}>:cuda>"
   BYPRODUCTS "${archive}"
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
   USES_TERMINAL VERBATIM)
@@ -98,7 +99,7 @@ if(EXOFLOW_PROGRAM)
   set(program "${EXOFLOW_CARGO_TARGET_DIR}/release/exoflow")
   add_custom_target(exoflow_program ALL
     COMMAND "${EXOFLOW_CARGO}" build --release --locked --package exoflow-cli
-            --target-dir "${EXOFLOW_CARGO_TARGET_DIR}"
+            --target-dir "${EXOFLOW_CARGO_TARGET_DIR}" "--features=$<$<BOOL:${EXOFLOW_CUDA}>:cuda>"
     BYPRODUCTS "${program}"
     WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
     USES_TERMINAL VERBATIM)

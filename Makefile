@@ -1,8 +1,10 @@
 CARGO ?= cargo
+# FEATURES=cuda adds the GPU.
+FEATURES ?=
 PYTHON ?= python3
 CLANG_FORMAT ?= clang-format
 LIB_DIR = $(CURDIR)/target/release
-PYTHON_CODE = benches bindings/python tests/exports tests/multinest tests/python
+PYTHON_CODE = benches bindings/python tests/exports tests/gpu tests/multinest tests/python
 VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 
 .PHONY: demo library program test validate bench lint generate retrain dist clean
@@ -12,11 +14,11 @@ demo: target/examples/k2_111b
 	@$<
 
 library:
-	$(CARGO) build --release --locked --lib --target-dir target
+	$(CARGO) build --release --locked --features "$(FEATURES)" --lib --target-dir target
 
 # target/release/exoflow
 program:
-	$(CARGO) build --release --locked --package exoflow-cli --target-dir target
+	$(CARGO) build --release --locked --features "$(FEATURES)" --package exoflow-cli --target-dir target
 
 target/examples/%: examples/c/%.c library
 	@mkdir -p $(@D)
@@ -37,6 +39,7 @@ bench: target/examples/k2_111b
 lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
+	$(CARGO) clippy --locked --features cuda -- -D warnings
 	git ls-files "*.c" "*.cpp" "*.hpp" "tests/c/*.h" "bindings/*.h" | xargs $(CLANG_FORMAT) --dry-run --Werror
 	$(PYTHON) -m ruff check --config benches/ruff.toml $(PYTHON_CODE)
 	$(PYTHON) -m ruff format --check --config benches/ruff.toml $(PYTHON_CODE)

@@ -11,7 +11,7 @@ import sys
 
 from timing import ROOT, Row
 
-GROUPS = ("interior", "atmosphere", "flow", "posterior", "retrieval", "likelihood", "binding")
+GROUPS = ("interior", "atmosphere", "flow", "posterior", "retrieval", "likelihood", "binding", "gpu")
 
 
 def main() -> None:
