@@ -1,11 +1,11 @@
 //! A training set: a source's rows, checked, summed up and split, and then served to the network.
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::ArrayView2;
 use rand::Rng;
 
 use super::options::MAX_ROWS;
 use super::plan::{Plan, Target};
-use super::source::{Block, Feed};
+use super::source::{Block, Feed, is_rejected};
 use super::store::RowStore;
 use super::{TrainingOptions, TrainingProgress, TrainingWatcher};
 use crate::error::{Error, Result, ensure};
@@ -100,7 +100,8 @@ impl Intake<'_> {
     fn take(&mut self, block: &Block<'_>) -> Result<()> {
         for (index, given) in block.rows.rows().into_iter().enumerate() {
             let sign = if self.signs.random() { 1.0 } else { -1.0 };
-            if self.is_rejected(given) {
+            let prior = self.plan.columns.prior.as_ref();
+            if is_rejected(given, self.plan.given_dim, prior, &mut self.row) {
                 self.rejected += 1;
                 continue;
             }
@@ -126,15 +127,6 @@ impl Intake<'_> {
             self.stores[usize::from(is_held_out)].push(&self.row)?;
         }
         Ok(())
-    }
-
-    /// Rounding can put a draw just outside its own prior.
-    fn is_rejected(&mut self, given: ArrayView1<'_, f64>) -> bool {
-        self.row.clear();
-        self.row.extend(given);
-        let (theta, y) = self.row.split_at_mut(self.plan.given_dim);
-        !y.iter().all(|value| value.is_finite())
-            || self.plan.columns.prior.as_ref().is_some_and(|prior| !prior.map_to_cube(theta))
     }
 
     fn kept(&self) -> usize {

@@ -25,6 +25,7 @@ use self::data::TrainingSet;
 use self::plan::{Plan, Target};
 use self::progress::by_epoch;
 use self::run::{Run, State};
+use self::source::is_rejected;
 use super::network::{Architecture, Network};
 use super::{Device, Flow, cuda};
 use crate::error::{Error, Result};
@@ -63,6 +64,12 @@ pub struct Simulations {
     pub theta: Array2<f64>,
     /// Exact. [`Flow::measure`] gives them the noise that a flow was trained on.
     pub y: Array2<f64>,
+}
+
+/// What a run starts from.
+enum Start {
+    Stored(Box<State>),
+    New(Learner),
 }
 
 /// What a weight file records of its training.
@@ -149,11 +156,12 @@ impl Trainer {
         let feed = source.open(&self.options, self.threads)?;
         let (dim, width) = (feed.columns.parameters.len(), feed.columns.width());
         let (mut theta, mut y, mut len) = (Vec::new(), Vec::new(), 0);
+        let (prior, mut scratch) = (feed.columns.prior.as_ref(), Vec::new());
         (feed.pour)(&mut |block| {
             memory::grow(&mut theta, block.rows.nrows() * dim, "theta")?;
             memory::grow(&mut y, block.rows.nrows() * (width - dim), "y")?;
             for row in block.rows.rows() {
-                if row.iter().skip(dim).all(|value| value.is_finite()) {
+                if !is_rejected(row, dim, prior, &mut scratch) {
                     theta.extend(row.iter().take(dim));
                     y.extend(row.iter().skip(dim));
                     len += 1;
@@ -184,16 +192,23 @@ impl Trainer {
         let feed = source.open(&self.options, self.threads)?;
         let plan = Plan::new(&feed, target, &self.options)?;
         let (dim, seed) = (plan.columns.parameters.len(), self.options.seed);
-        let learner = Learner::new(Network::random(&self.network, dim, plan.feature_len(), seed)?)?;
-        let stored = checkpoint::load(self)?;
+        let new_learner =
+            || Learner::new(Network::random(&self.network, dim, plan.feature_len(), seed)?);
+        let start = match checkpoint::load(self)? {
+            Some(state) => Start::Stored(Box::new(state)),
+            None => Start::New(new_learner()?),
+        };
 
         let mut data = TrainingSet::gather(&plan, feed, &self.options, watcher)?;
-        if let Some(stored) = &stored {
-            checkpoint::ensure_same_data(self, stored, &data)?;
-        }
-        let mut state = stored.unwrap_or_else(|| {
-            State::new(data.description.clone(), data.signatures.clone(), learner)
-        });
+        let mut state = match start {
+            Start::Stored(state) => {
+                checkpoint::ensure_same_data(self, &state, &data)?;
+                *state
+            }
+            Start::New(learner) => {
+                State::new(data.description.clone(), data.signatures.clone(), learner)
+            }
+        };
         let ending = Run::complete(self, &mut state, &mut data, watcher)?;
 
         let Some((best, subnets)) = state.best_epoch().zip(state.best.take()) else {

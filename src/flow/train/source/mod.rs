@@ -5,7 +5,7 @@ mod shard;
 mod simulator;
 mod tables;
 
-use ndarray::{ArrayView2, Axis, concatenate};
+use ndarray::{ArrayView1, ArrayView2, Axis, concatenate};
 use serde::{Deserialize, Serialize};
 
 use super::TrainingOptions;
@@ -90,6 +90,23 @@ impl<'a> Source<'a> {
             simulated => simulator::open(simulated, 0..options.simulations, options, threads),
         }
     }
+}
+
+/// Whether a row of `dim` parameters is left out: the model rejected it, or rounding put it just
+/// outside its own prior. `scratch` only lends its memory.
+pub(super) fn is_rejected(
+    row: ArrayView1<'_, f64>,
+    dim: usize,
+    prior: Option<&Factors>,
+    scratch: &mut Vec<f64>,
+) -> bool {
+    let (theta, y) = row.split_at(Axis(0), dim);
+    let is_outside = |prior: &Factors| {
+        scratch.clear();
+        scratch.extend(theta);
+        !prior.map_to_cube(scratch)
+    };
+    !y.iter().all(|value| value.is_finite()) || prior.is_some_and(is_outside)
 }
 
 impl Columns {
