@@ -40,7 +40,7 @@ lint:
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --locked --workspace --all-targets -- -D warnings
 	$(CARGO) clippy --locked --features cuda -- -D warnings
-	git ls-files "*.c" "*.cpp" "*.hpp" "tests/c/*.h" "bindings/*.h" | xargs $(CLANG_FORMAT) --dry-run --Werror
+	git ls-files "*.c" "*.cu" "*.cpp" "*.hpp" "tests/c/*.h" "bindings/*.h" | xargs $(CLANG_FORMAT) --dry-run --Werror
 	$(PYTHON) -m ruff check --config benches/ruff.toml $(PYTHON_CODE)
 	$(PYTHON) -m ruff format --check --config benches/ruff.toml $(PYTHON_CODE)
 	$(PYTHON) -m mypy --config-file benches/mypy.ini $(PYTHON_CODE)

@@ -49,7 +49,7 @@ class GpuPeer(Peer):
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph):
             self.step()
-        return graph.replay
+        return functools.partial(graph.replay)
 
     def sample_to_host(self, count: int, precision: str) -> torch.Tensor:
         torch.set_float32_matmul_precision(precision)

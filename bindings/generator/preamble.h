@@ -22,7 +22,8 @@
  *
  * Threads  None is started unless a config sets `threads`, and none outlives its call. A forked
  *          child may go on using the library and its handles. One seed gives one answer at any
- *          thread count.
+ *          thread count. With `device = "cuda"`, NVIDIA's driver keeps threads of its own, and a
+ *          child that is forked after the first use of the GPU has only the CPU.
  *
  * Floats   Floating-point traps are masked during a call. The caller's traps, flags and rounding
  *          mode are as they were when it returns.

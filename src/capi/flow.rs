@@ -225,8 +225,8 @@ pub extern "C" fn exoflow_flow_posterior(
 }
 
 /// Fills `theta[n][parameters]` with the network's own draws, for any n. Nothing checks them or
-/// their condition's range; exoflow_flow_posterior does. `config` gives `threads`, and may be
-/// null. Since 0.1.
+/// their condition's range; exoflow_flow_posterior does. `config` gives `device` and `threads`, and
+/// may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_sample(
     flow: Option<&FlowHandle>,
@@ -255,8 +255,8 @@ pub unsafe extern "C" fn exoflow_flow_sample(
 /// another sampler or for exoflow_prior_uniform. Each side holds the central 99.8 % of the draws,
 /// is widened at both ends by `margin` times its width, and is cut to the flow's prior. A margin of
 /// 0.5 allows for a flow that is too narrow, and none for a mode that it lacks. `condition` is one
-/// condition, which is empty for the flow of a variational retrieval. `config` gives `threads`, and
-/// may be null. Since 0.1.
+/// condition, which is empty for the flow of a variational retrieval. `config` gives `device` and
+/// `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_bounds(
     flow: Option<&FlowHandle>,
@@ -280,7 +280,7 @@ pub unsafe extern "C" fn exoflow_flow_bounds(
 }
 
 /// Fills `ln_density[n]` with the log density of each point in `theta[n][parameters]`. It is
-/// -infinity outside the prior. `config` gives `threads`, and may be null. Since 0.1.
+/// -infinity outside the prior. `config` gives `device` and `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_ln_density(
     flow: Option<&FlowHandle>,
@@ -303,9 +303,9 @@ pub unsafe extern "C" fn exoflow_flow_ln_density(
     })
 }
 
-/// Maps `theta[n][parameters]` to the latent `z[n][parameters]`, and fills `ln_det[n]` with
-/// ln |det dz/dtheta|. A point outside the prior gives a row of NaN and -infinity. `config` gives
-/// `threads`, and may be null. Since 0.1.
+/// Maps `theta[n][parameters]` to the latent `z[n][parameters]`, and fills `ln_det[n]` with ln |det
+/// dz/dtheta|. A point outside the prior gives a row of NaN and -infinity. `config` gives `device`
+/// and `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_forward(
     flow: Option<&FlowHandle>,
@@ -328,8 +328,8 @@ pub unsafe extern "C" fn exoflow_flow_forward(
     })
 }
 
-/// Maps the latent `z[n][parameters]` to `theta[n][parameters]`, and fills `ln_det[n]` with
-/// ln |det dtheta/dz|. `config` gives `threads`, and may be null. Since 0.1.
+/// Maps the latent `z[n][parameters]` to `theta[n][parameters]`, and fills `ln_det[n]` with ln |det
+/// dtheta/dz|. `config` gives `device` and `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_inverse(
     flow: Option<&FlowHandle>,

@@ -188,3 +188,42 @@ fn bad_training_sets_are_refused_by_name() {
     let exact = CURVED.posterior(&observation, None, &to_ess(10), Threads::ONE);
     assert!(matches!(exact, Err(Error::Unavailable(_))));
 }
+
+/// The logarithm of b spreads over 800 e-folds, so the flow's tail reaches past the largest double.
+#[test]
+fn a_few_draws_that_overflow_are_drawn_again() {
+    const DRAWS: usize = 20_000;
+    let (mut theta, y) = curved_set(1000);
+    theta.column_mut(1).assign(&ndarray::Array1::linspace(-400.0, 400.0, 1000).mapv(f64::exp));
+    let untrained = trainer("training = { epochs = 1, learning_rate = 1e-9 }");
+    let flow = untrained.train(theta.view(), y.view(), quiet).unwrap();
+    let stream = &mut seeded(2);
+    let z = Array2::from_shape_simple_fn((DRAWS, 2), || normal(stream));
+    let failure = flow.inverse(z.view(), array![[0.0]].view(), Threads::ONE).unwrap_err();
+    assert!(failure.to_string().contains("overflows"));
+
+    for rows in [1, DRAWS] {
+        let conditions = Array2::zeros((rows, 1));
+        let draws = flow.sample(DRAWS, conditions.view(), 1, Threads::ONE).unwrap();
+        assert!(draws.iter().all(|value| value.is_finite()));
+    }
+    let failure = flow.sample(DRAWS, array![[1e300]].view(), 1, Threads::ONE).unwrap_err();
+    assert!(failure.to_string().contains("overflows at point 0"));
+}
+
+#[test]
+#[cfg(not(feature = "cuda"))]
+fn a_build_without_the_gpu_names_the_remedy() {
+    use exoflow::flow::{Device, Processors};
+
+    let (theta, y) = curved_set(10);
+    let on_gpu = Processors { device: Device::Cuda, threads: Threads::ONE };
+    let gpu_trainer = Trainer { device: Device::Cuda, ..trainer("") };
+    for failure in [
+        Config::parse("device = 'cuda'").err(),
+        Flow::builtin("interior").unwrap().sample(1, k2_111b_condition().view(), 1, on_gpu).err(),
+        gpu_trainer.train(theta.view(), y.view(), quiet).err(),
+    ] {
+        assert!(matches!(failure, Some(Error::Unavailable(it)) if it.contains("--features cuda")));
+    }
+}

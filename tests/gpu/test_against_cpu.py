@@ -2,11 +2,9 @@
 
 import ctypes
 import itertools
-
 import shutil
 import tempfile
 import unittest
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -60,20 +58,19 @@ def toy_set(rows: int, dim: int, conditions: int) -> tuple[Array, Array]:
     return theta, y + 0.3 * stream.standard_normal(y.shape)
 
 
-def watched(call: Callable[[object], Handle], last_epoch: int = 0) -> tuple[Handle, Array]:
-    """The flow, and each epoch's two losses."""
+def watched(name: str, *arguments: object, last_epoch: int = 0) -> tuple[Handle, Array]:
+    """The flow that a training function gives, and each epoch's two losses."""
     losses = []
 
     def note(_: object, epoch: int, *both: float) -> int:
         losses.append(both)
         return epoch == last_epoch
 
-    return call(capi.EpochCallback(note)), np.array(losses)
+    return capi.make(name, *arguments, capi.EpochCallback(note), None), np.array(losses)
 
 
 def train(settings: Handle, theta: Array, y: Array, last_epoch: int = 0) -> tuple[Handle, Array]:
-    arguments = ("flow_train", settings, theta, y, len(theta))
-    return watched(lambda callback: capi.make(*arguments, callback, None), last_epoch)
+    return watched("flow_train", settings, theta, y, len(theta), last_epoch=last_epoch)
 
 
 def transform(name: str, flow: Handle, settings: Handle, y: Array, points: Array) -> Array:
@@ -218,7 +215,9 @@ class Training(Case):
 
                 (before, averages), cpu, gpu = map(self.state, ("start", *DEVICES))
                 moved = [key for key in before if np.any(cpu[0][key] != before[key])]
-                steps = [distance(*(it[0][key] - before[key] for it in (gpu, cpu))) for key in moved]
+                steps = [
+                    distance(*(it[0][key] - before[key] for it in (gpu, cpu))) for key in moved
+                ]
                 gradients = [
                     distance(*(it[1][key][0] - 0.9 * old[0] for it in (gpu, cpu)))
                     for key, old in averages.items()
@@ -253,8 +252,8 @@ class Training(Case):
         model, best = capi.interior_model(), []
         recipe = "threads = 4\ntraining = { simulations = 200000, epochs = 15, batch_size = 1024 }"
         for device, seed in itertools.product(DEVICES, (1, 2)):
-            arguments = (model, config(device, recipe, f"training.seed = {seed}"))
-            flow, losses = watched(lambda note: capi.make("flow_train_on_model", *arguments, note, None))  # noqa: B023
+            settings = config(device, recipe, f"training.seed = {seed}")
+            flow, losses = watched("flow_train_on_model", model, settings)
             best.append(losses[:, 1].min())
         self.note(f"best validation losses {np.round(best, 4)} for two seeds on each of {DEVICES}")
         np.testing.assert_allclose(best[2:], best[:2], rtol=0, atol=0.03)

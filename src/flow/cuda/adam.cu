@@ -28,19 +28,29 @@ extern "C" __global__ void sum_squares(Update update) {
     sums[threadIdx.x] = sum;
     for (unsigned distance = THREADS / 2; distance > 0; distance /= 2) {
         __syncthreads();
-        if (threadIdx.x < distance) sums[threadIdx.x] += sums[threadIdx.x + distance];
+        if (threadIdx.x < distance) {
+            sums[threadIdx.x] += sums[threadIdx.x + distance];
+        }
     }
-    if (threadIdx.x == 0) it.sums_of_squares[blockIdx.x] = sums[0];
+    if (threadIdx.x == 0) {
+        it.sums_of_squares[blockIdx.x] = sums[0];
+    }
 }
 
 extern "C" __global__ void clip(Update update) {
-    if (threadIdx.x > 0) return;
+    if (threadIdx.x > 0) {
+        return;
+    }
     Optimiser &it = update.optimisers[blockIdx.y];
     float sum = 0;
-    for (const float part : it.sums_of_squares) sum += part;
+    for (const float part : it.sums_of_squares) {
+        sum += part;
+    }
     const float norm = sqrtf(sum);
     it.scale = 0;
-    if (!(isfinite(norm) && norm > 0)) return;
+    if (!(isfinite(norm) && norm > 0)) {
+        return;
+    }
 
     const float usual = it.usual_norm > 0 ? it.usual_norm : norm;
     const float clipped = fminf(norm, MAX_NORM_RATIO * usual);
@@ -57,7 +67,9 @@ extern "C" __global__ void clip(Update update) {
 extern "C" __global__ void move_weights(Update update) {
     const Optimiser &it = update.optimisers[blockIdx.y];
     const unsigned index = it.start + blockIdx.x * THREADS + threadIdx.x;
-    if (index >= it.end || it.scale == 0) return;
+    if (index >= it.end || it.scale == 0) {
+        return;
+    }
 
     const float gradient = it.scale * update.gradients[index] + DENORMAL_GUARD;
     float mean = update.means[index], square = update.squares[index];

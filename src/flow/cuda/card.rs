@@ -128,12 +128,12 @@ fn is_forked() -> bool {
 /// cudarc would panic at the first call into one that is missing.
 fn ensure_libraries() -> Result<()> {
     const TOOLKIT: &str = "put the libraries of CUDA 13 on LD_LIBRARY_PATH";
-    let libraries: [(unsafe fn() -> bool, &str, &str); 3] = [
-        (sys::is_culib_present, "libcuda.so", "run on a machine with an NVIDIA GPU and its driver"),
+    const DRIVER: &str = "run on a machine with an NVIDIA GPU and its driver";
+    for (is_present, name, remedy) in [
+        (sys::is_culib_present as unsafe fn() -> bool, "libcuda.so", DRIVER),
         (nvrtc_sys::is_culib_present, "libnvrtc.so", TOOLKIT),
         (blas_sys::is_culib_present, "libcublas.so", TOOLKIT),
-    ];
-    for (is_present, name, remedy) in libraries {
+    ] {
         ensure!(
             // SAFETY: it loads one of NVIDIA's libraries.
             unsafe { is_present() },

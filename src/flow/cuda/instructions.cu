@@ -31,7 +31,8 @@ float *row(float *all, const Pass &pass, unsigned place = warp()) {
 }
 
 // Calls write(index, read(index)) for each index, with several reads in flight at once.
-template <class Read, class Write> void each(unsigned len, Read read, Write write) {
+template <class Read, class Write>
+void each(unsigned len, Read read, Write write) {
     constexpr unsigned AT_ONCE = 8;
     unsigned index = lane();
     for (; index + (AT_ONCE - 1) * WARP < len; index += AT_ONCE * WARP) {
@@ -53,37 +54,42 @@ template <class Read, class Write> void each(unsigned len, Read read, Write writ
 
 __noinline__ float smooth(Finish finish, float x) {
     switch (finish) {
-    case Finish::Elu:
-        return x < 0 ? expm1f(x) : x;
-    case Finish::Tanh:
-        return tanhf(x);
-    case Finish::Silu:
-        return x / (1 + expf(-x));
-    default:
-        return x * normcdff(x);
+        case Finish::Elu:
+            return x < 0 ? expm1f(x) : x;
+        case Finish::Tanh:
+            return tanhf(x);
+        case Finish::Silu:
+            return x / (1 + expf(-x));
+        default:
+            return x * normcdff(x);
     }
 }
 
 // A NaN stays one.
 float activated(const Instruction &it, float x) {
-    if (it.finish > Finish::LeakyRelu) return smooth(it.finish, x);
+    if (it.finish > Finish::LeakyRelu) {
+        return smooth(it.finish, x);
+    }
     return it.finish >= Finish::Relu && x < 0 ? it.factor * x : x;
 }
 
 float bias(const Instruction &it, const Pass &pass, unsigned output) {
-    if (it.finish == Finish::Nothing) return 0;
+    if (it.finish == Finish::Nothing) {
+        return 0;
+    }
     return __ldg(pass.weights + it.weights + it.inputs * it.len + output);
 }
 
 // For each point of the tile, calls write(place, output, sum) with the sum over the inputs of
 // source[input] * matrix[input * input_step + output * output_step].
 template <class Write>
-void multiply(const float *source, unsigned inputs, const float *matrix,
-                         unsigned input_step, unsigned output_step, unsigned outputs, Write write) {
+void multiply(const float *source, unsigned inputs, const float *matrix, unsigned input_step,
+              unsigned output_step, unsigned outputs, Write write) {
     __shared__ float4 staged[MAX_STAGED], partial_sums[THREADS];
     const auto own = [](float4 &all) -> float & { return (&all.x)[warp()]; };
-    each(inputs, [&](unsigned i) { return source[i]; },
-         [&](unsigned i, float value) { own(staged[i]) = value; });
+    each(
+        inputs, [&](unsigned i) { return source[i]; },
+        [&](unsigned i, float value) { own(staged[i]) = value; });
     __syncthreads();
 
     const auto sums = [&](unsigned output, unsigned first, unsigned step) {
@@ -149,7 +155,9 @@ void halve(const Instruction &it, float *values) {
     int exponent;
     frexpf(largest, &exponent);
     const float scale = ldexpf(1, TOP_EXPONENT - max(exponent, LEAST_EXPONENT));
-    if (lane() == 0) values[it.second] = 1 / scale;
+    if (lane() == 0) {
+        values[it.second] = 1 / scale;
+    }
 
     unsigned short *halves = reinterpret_cast<unsigned short *>(values + it.target);
     each(it.len, read, [&](unsigned i, float value) {
@@ -166,47 +174,49 @@ void run(const Instruction it, const Pass &pass) {
     const bool is_padding = point >= pass.points;
     const auto set = [&](auto value) {
 #pragma unroll 1
-        for (unsigned i = lane(); i < it.len; i += WARP) target[i] = value(i);
+        for (unsigned i = lane(); i < it.len; i += WARP)
+            target[i] = value(i);
     };
     switch (it.operation) {
-    case Operation::Load:
-        return set([&](size_t i) {
-            return is_padding ? 0 : pass.inputs[(it.first + i) * pass.points + point];
-        });
-    case Operation::Store:
-        for (size_t i = lane(); i < it.len && !is_padding; i += WARP) {
-            pass.outputs[(it.target + i) * pass.points + point] = first[i];
+        case Operation::Load:
+            return set([&](size_t i) {
+                return is_padding ? 0 : pass.inputs[(it.first + i) * pass.points + point];
+            });
+        case Operation::Store:
+            for (size_t i = lane(); i < it.len && !is_padding; i += WARP) {
+                pass.outputs[(it.target + i) * pass.points + point] = first[i];
+            }
+            return;
+        case Operation::Constant:
+            return set([&](unsigned i) { return pass.weights[it.weights + i]; });
+        case Operation::Scale:
+            return set([&](unsigned i) { return it.factor * first[i]; });
+        case Operation::Add:
+            return set([&](unsigned i) { return first[i] + second[i]; });
+        case Operation::Subtract:
+            return set([&](unsigned i) { return first[i] - second[i]; });
+        case Operation::Multiply:
+            return set([&](unsigned i) { return first[i] * second[i]; });
+        case Operation::Exp:
+            return set([&](unsigned i) { return expf(first[i]); });
+        case Operation::Atan:
+            return set([&](unsigned i) { return it.factor * atanf(first[i]); });
+        case Operation::Tanh:
+            return set([&](unsigned i) { return it.factor * tanhf(first[i]); });
+        case Operation::Product:
+            return multiply(first, it.inputs, pass.weights + it.weights, it.len, 1, it.len,
+                            [&](unsigned place, unsigned output, float sum) {
+                                row(pass.values, pass, place)[it.target + output] =
+                                    activated(it, sum + bias(it, pass, output));
+                            });
+        case Operation::Finish: {
+            const float scale = it.second == NO_SLOT ? 1 : *second;
+            return each(
+                it.len, [&](unsigned i) { return scale * target[i] + bias(it, pass, i); },
+                [&](unsigned i, float sum) { target[i] = activated(it, sum); });
         }
-        return;
-    case Operation::Constant:
-        return set([&](unsigned i) { return pass.weights[it.weights + i]; });
-    case Operation::Scale:
-        return set([&](unsigned i) { return it.factor * first[i]; });
-    case Operation::Add:
-        return set([&](unsigned i) { return first[i] + second[i]; });
-    case Operation::Subtract:
-        return set([&](unsigned i) { return first[i] - second[i]; });
-    case Operation::Multiply:
-        return set([&](unsigned i) { return first[i] * second[i]; });
-    case Operation::Exp:
-        return set([&](unsigned i) { return expf(first[i]); });
-    case Operation::Atan:
-        return set([&](unsigned i) { return it.factor * atanf(first[i]); });
-    case Operation::Tanh:
-        return set([&](unsigned i) { return it.factor * tanhf(first[i]); });
-    case Operation::Product:
-        return multiply(first, it.inputs, pass.weights + it.weights, it.len, 1, it.len,
-                        [&](unsigned place, unsigned output, float sum) {
-                            row(pass.values, pass, place)[it.target + output] =
-                                activated(it, sum + bias(it, pass, output));
-                        });
-    case Operation::Finish: {
-        const float scale = it.second == NO_SLOT ? 1 : *second;
-        return each(it.len, [&](unsigned i) { return scale * target[i] + bias(it, pass, i); },
-                    [&](unsigned i, float sum) { target[i] = activated(it, sum); });
-    }
-    case Operation::Halve:
-        return halve(it, values);
+        case Operation::Halve:
+            return halve(it, values);
     }
 }
 
@@ -218,43 +228,46 @@ void run_back(const Instruction it, const Pass &pass) {
     float *slopes = row(pass.slopes, pass), *slope = slopes + it.target;
     const auto add = [&](unsigned operand, auto term) {
 #pragma unroll 1
-        for (unsigned i = lane(); i < it.len; i += WARP) slopes[operand + i] += term(i);
+        for (unsigned i = lane(); i < it.len; i += WARP)
+            slopes[operand + i] += term(i);
     };
     const auto unchanged = [&](unsigned i) { return slope[i]; };
     if (it.finish == Finish::Relu) {
-        each(it.len, [&](unsigned i) { return (target[i] > 0) * slope[i]; },
-             [&](unsigned i, float gated) { slope[i] = gated; });
+        each(
+            it.len, [&](unsigned i) { return (target[i] > 0) * slope[i]; },
+            [&](unsigned i, float gated) { slope[i] = gated; });
     }
     switch (it.operation) {
-    case Operation::Store:
-        return add(it.first, [&](unsigned) { return 1.0f / pass.points; });
-    case Operation::Scale:
-        return add(it.first, [&](unsigned i) { return it.factor * slope[i]; });
-    case Operation::Add:
-        add(it.first, unchanged);
-        __syncwarp();
-        return add(it.second, unchanged);
-    case Operation::Subtract:
-        add(it.first, unchanged);
-        __syncwarp();
-        return add(it.second, [&](unsigned i) { return -slope[i]; });
-    case Operation::Multiply:
-        add(it.first, [&](unsigned i) { return slope[i] * second[i]; });
-        __syncwarp();
-        return add(it.second, [&](unsigned i) { return slope[i] * first[i]; });
-    case Operation::Exp:
-        return add(it.first, [&](unsigned i) { return slope[i] * target[i]; });
-    case Operation::Atan:
-        return add(it.first,
-                   [&](unsigned i) { return it.factor * slope[i] / (1 + first[i] * first[i]); });
-    case Operation::Product:
-        return multiply(slope, it.len, pass.weights + it.weights, 1, it.len, it.inputs,
-                        [&](unsigned place, unsigned input, float sum) {
-                            row(pass.slopes, pass, place)[it.first + input] += sum;
-                        });
-    default:
-        // The others have no operand, or a program that holds them is refused for training.
-        return;
+        case Operation::Store:
+            return add(it.first, [&](unsigned) { return 1.0f / pass.points; });
+        case Operation::Scale:
+            return add(it.first, [&](unsigned i) { return it.factor * slope[i]; });
+        case Operation::Add:
+            add(it.first, unchanged);
+            __syncwarp();
+            return add(it.second, unchanged);
+        case Operation::Subtract:
+            add(it.first, unchanged);
+            __syncwarp();
+            return add(it.second, [&](unsigned i) { return -slope[i]; });
+        case Operation::Multiply:
+            add(it.first, [&](unsigned i) { return slope[i] * second[i]; });
+            __syncwarp();
+            return add(it.second, [&](unsigned i) { return slope[i] * first[i]; });
+        case Operation::Exp:
+            return add(it.first, [&](unsigned i) { return slope[i] * target[i]; });
+        case Operation::Atan:
+            return add(it.first, [&](unsigned i) {
+                return it.factor * slope[i] / (1 + first[i] * first[i]);
+            });
+        case Operation::Product:
+            return multiply(slope, it.len, pass.weights + it.weights, 1, it.len, it.inputs,
+                            [&](unsigned place, unsigned input, float sum) {
+                                row(pass.slopes, pass, place)[it.first + input] += sum;
+                            });
+        default:
+            // The others have no operand, or a program that holds them is refused for training.
+            return;
     }
 }
 
@@ -279,7 +292,9 @@ extern "C" __global__ void __launch_bounds__(THREADS) sum_gradients(Pass pass) {
     const unsigned skipped = it.operation == Operation::Product ? 0 : it.inputs * it.len;
     const unsigned weight = skipped + blockIdx.x * THREADS + threadIdx.x;
     const unsigned input = weight / it.len, output = weight % it.len;
-    if (input > it.inputs) return;
+    if (input > it.inputs) {
+        return;
+    }
 
     const bool is_bias = input == it.inputs;
     const float *value = pass.values + it.first + (is_bias ? 0 : input);
