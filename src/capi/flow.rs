@@ -303,9 +303,9 @@ pub unsafe extern "C" fn exoflow_flow_ln_density(
     })
 }
 
-/// Maps `theta[n][parameters]` to the latent `z[n][parameters]`, and fills `ln_det[n]` with ln |det
-/// dz/dtheta|. A point outside the prior gives a row of NaN and -infinity. `config` gives `device`
-/// and `threads`, and may be null. Since 0.1.
+/// Maps `theta[n][parameters]` to the latent `z[n][parameters]`, and fills `ln_det[n]` with
+/// ln |det dz/dtheta|. A point outside the prior gives a row of NaN and -infinity. `config` gives
+/// `device` and `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_forward(
     flow: Option<&FlowHandle>,
@@ -328,8 +328,8 @@ pub unsafe extern "C" fn exoflow_flow_forward(
     })
 }
 
-/// Maps the latent `z[n][parameters]` to `theta[n][parameters]`, and fills `ln_det[n]` with ln |det
-/// dtheta/dz|. `config` gives `device` and `threads`, and may be null. Since 0.1.
+/// Maps the latent `z[n][parameters]` to `theta[n][parameters]`, and fills `ln_det[n]` with
+/// ln |det dtheta/dz|. `config` gives `device` and `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_inverse(
     flow: Option<&FlowHandle>,
