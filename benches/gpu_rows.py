@@ -19,6 +19,7 @@ WIDTHS = (128, 512)
 SAMPLE_BATCHES = (10_000, 100_000, 1_000_000)
 THREADS = (1, 4)
 STEPS_PER_ROUND = 200
+PEER_STEPS_PER_ROUND = 40
 WARM_UP_STEPS = 3
 VALIDATION_ROWS = 64
 AGREEMENT = 1e-3
@@ -86,7 +87,9 @@ def time_training(peer: GpuPeer, theta: Array, y: Array) -> Iterator[Row]:
     def between_epochs(*_: object) -> int:
         nonlocal epoch_start
         ours = (time.perf_counter() - epoch_start) / STEPS_PER_ROUND
-        rounds.append([ours, *(seconds_per_call(it, STEPS_PER_ROUND) for it in steps.values())])
+        rounds.append(
+            [ours, *(seconds_per_call(it, PEER_STEPS_PER_ROUND) for it in steps.values())]
+        )
         epoch_start = time.perf_counter()
         return 0
 

@@ -37,6 +37,7 @@ SHAPES = [
     (8, 4, "blocks = 8, hidden = [512, 512]"),
     (2, 0, "blocks = 1, hidden = [5]"),
     (5, 3, "blocks = 3, hidden = [131, 70, 257]"),
+    (4, 2, "blocks = 2, hidden = [200, 40, 16, 512, 128]"),
     (7, 600, "blocks = 2, hidden = [64, 64]"),
     (3, 40, "blocks = 2, hidden = [1024, 8], embedding = []"),
     (144, 8, "blocks = 2, hidden = [256]"),
@@ -131,6 +132,12 @@ class Sampling(Case):
             self.assertEqual(density[0], -np.inf)
         self.assert_close("ln density", densities[0][1:], densities[1][1:])
 
+    def test_a_failed_call_leaves_no_draws(self) -> None:
+        flow, theta = capi.make("flow_builtin", "interior"), np.zeros((ROWS, 6))
+        with self.assertRaisesRegex(RuntimeError, "must be finite and positive"):
+            capi.call("flow_sample", flow, config("cuda"), K2_111B * [-1, *[1] * 7], 1, theta)
+        self.assertTrue(np.isnan(theta).all())
+
     def test_the_smallest_batches(self) -> None:
         flow = capi.make("flow_builtin", "interior")
         for rows in range(6):
@@ -195,6 +202,7 @@ class Training(Case):
         """A checkpoint's weights by tensor, and Adam's two averages by subnet."""
         tensors = safetensors.numpy.load_file(self.folder / name)
         weights = safetensors.numpy.load(tensors["weights.latest"].tobytes())
+        del weights["checksum"]
         return weights, {key: it.reshape(2, -1) for key, it in tensors.items() if "adam" in key}
 
     def test_one_step_from_a_checkpoint_of_the_cpu(self) -> None:

@@ -14,8 +14,10 @@ pub(super) const MAX_STAGED: usize = 512;
 pub(super) const NORM_PARTS: usize = 64;
 /// Stands for a slot that an instruction does without.
 pub(super) const NO_SLOT: u32 = u32::MAX;
+/// Stands for up to [`MAX_STAGED`] values in shared memory, which only the next instruction reads.
+pub(super) const PASSED_ON: u32 = NO_SLOT - 1;
 
-/// An enum that the kernels get under the same names.
+/// An enum that the kernels get under the same names. They test for ranges of it, so its order matters.
 macro_rules! shared_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)+ }) => {
         $(#[$doc])*
@@ -52,7 +54,7 @@ shared_enum! {
         Tanh,
         /// `first` times the weights, finished.
         Product,
-        /// The finish of what cuBLAS left there, which is multiplied by any slot `second` before.
+        /// What cuBLAS left in the slots `sums`, times any slot `second`, finished.
         Finish,
         /// `first` in half precision: its low parts, and then its high ones twice. They are scaled
         /// into that range, and the slot `second` gets the factor that undoes this.
@@ -61,12 +63,12 @@ shared_enum! {
 }
 
 shared_enum! {
-    /// What follows a product. All but the first add the bias, which follows the weights.
+    /// What follows a product. All but the first add the bias, which follows the weights. Each
+    /// multiplies what is negative by the instruction's `factor`, before any smooth function.
     Finish {
         Nothing,
         Bias,
         Relu,
-        /// Its slope is the instruction's `factor`.
         LeakyRelu,
         Elu,
         Tanh,
@@ -87,6 +89,7 @@ pub(super) struct Instruction {
     pub target: u32,
     pub first: u32,
     pub second: u32,
+    pub sums: u32,
     /// A product's weights start here, and have a row for each of its inputs.
     pub weights: u32,
     pub inputs: u32,
@@ -151,6 +154,7 @@ pub(super) fn source() -> String {
         ("MAX_STAGED", MAX_STAGED),
         ("NORM_PARTS", NORM_PARTS),
         ("NO_SLOT", NO_SLOT as usize),
+        ("PASSED_ON", PASSED_ON as usize),
     ] {
         source += &format!("constexpr unsigned {name} = {value};\n");
     }
