@@ -15,7 +15,7 @@ use super::library::{EXOFLOW_CONDITIONS, EXOFLOW_OBSERVABLES, EXOFLOW_PARAMETERS
 use super::model::ModelHandle;
 use super::observation::ObservationHandle;
 use super::posterior::{PosteriorHandle, recorded};
-use crate::flow::{Device, Processors, Transformed};
+use crate::flow::{Processors, Transformed};
 use crate::{Error, Flow, Quantity, Result};
 
 /// A trained conditional invertible network, with its names, units, preprocessing and training
@@ -239,14 +239,14 @@ pub unsafe extern "C" fn exoflow_flow_sample(
 ) -> Status {
     boundary(|| {
         let call = unsafe { Call::new(flow, config, condition, condition_len)? };
-        let mut theta = unsafe { Output::new("theta", theta, theta_len)? };
-        let (count, seed) = (theta.count_rows(call.dim())?, seed.cast_unsigned());
-        if call.processors.device != Device::Cpu {
-            // A copy would take as long as the draws.
-            let theta = theta.rows_mut(call.dim(), &[call.condition.addresses()])?;
-            return call.flow.sample_into(theta, call.conditions()?, seed, call.processors);
-        }
-        theta.fill(&call.flow.sample(count, call.conditions()?, seed, call.processors)?);
+        let theta = unsafe { Output::new("theta", theta, theta_len)? };
+        let count = theta.count_rows(call.dim())?;
+        theta.fill(&call.flow.sample(
+            count,
+            call.conditions()?,
+            seed.cast_unsigned(),
+            call.processors,
+        )?);
         Ok(())
     })
 }

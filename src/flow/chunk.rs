@@ -77,9 +77,7 @@ impl Chunk {
         if self.condition_count == self.points {
             given.to_vec()
         } else {
-            let mut context = Vec::with_capacity(given.len() * self.points);
-            given.iter().for_each(|&value| context.extend(std::iter::repeat_n(value, self.points)));
-            context
+            given.iter().flat_map(|&value| std::iter::repeat_n(value, self.points)).collect()
         }
     }
 

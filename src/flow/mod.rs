@@ -32,7 +32,7 @@ mod weight_file;
 
 use std::path::Path;
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, aview1, s};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, ArrayViewMut2, Axis, aview1, s};
 
 use self::chunk::Chunk;
 use self::layer::Direction;
@@ -81,6 +81,20 @@ pub struct Transformed {
     pub points: Array2<f64>,
     /// ln |det d(output) / d(input)| for each.
     pub ln_dets: Array1<f64>,
+}
+
+impl Transformed {
+    fn overflows(&self) -> impl Iterator<Item = usize> {
+        self.ln_dets.iter().enumerate().filter_map(|(row, ln_det)| ln_det.is_nan().then_some(row))
+    }
+
+    fn without_overflow(self) -> Result<Self> {
+        let Some(point) = self.overflows().next() else { return Ok(self) };
+        Err(Error::Numerical(format!(
+            "the network overflows at point {point}; that point or its condition lies far outside \
+             the training range"
+        )))
+    }
 }
 
 impl Flow {
@@ -164,12 +178,8 @@ impl Flow {
         z: ArrayView2<'_, f64>,
         conditions: ArrayView2<'_, f64>,
     ) -> Result<Transformed> {
-        self.transform_or_nan(
-            Direction::Inverse,
-            self.checked_copy("z", z)?,
-            conditions,
-            Threads::ONE.into(),
-        )
+        let z = self.checked_copy("z", z)?;
+        self.transform_any(Direction::Inverse, z, conditions, Threads::ONE.into(), |_| ())
     }
 
     /// The same for [`Self::forward`].
@@ -179,7 +189,7 @@ impl Flow {
         conditions: ArrayView2<'_, f64>,
     ) -> Result<Transformed> {
         let theta = self.checked_copy("theta", theta)?;
-        self.transform_or_nan(Direction::Forward, theta, conditions, Threads::ONE.into())
+        self.transform_any(Direction::Forward, theta, conditions, Threads::ONE.into(), |_| ())
     }
 
     /// ln q(theta | c), which is minus infinity outside the prior.
@@ -207,45 +217,31 @@ impl Flow {
         seed: u64,
         processors: impl Into<Processors>,
     ) -> Result<Array2<f64>> {
-        let mut theta = memory::zeros(count, self.network.dim, "draws")?;
-        self.sample_into(theta.view_mut(), conditions, seed, processors.into())?;
-        Ok(theta)
-    }
-
-    /// [`Self::sample`] into rows that are contiguous. After a failure they are NaN.
-    pub(crate) fn sample_into(
-        &self,
-        mut theta: ArrayViewMut2<'_, f64>,
-        conditions: ArrayView2<'_, f64>,
-        seed: u64,
-        processors: Processors,
-    ) -> Result<()> {
-        let draw =
-            |theta: ArrayViewMut2<'_, f64>, conditions: ArrayView2<'_, f64>, round: usize| {
-                let mut stream = random::stream(seed, Purpose::FlowDraws, round);
-                let fill = move |z: &mut [f64]| z.fill_with(|| normal::draw(&mut stream));
-                self.transform_in_place(Direction::Inverse, theta, conditions, processors, fill)
+        let processors = processors.into();
+        let draw = |count: usize, conditions: ArrayView2<'_, f64>, round: usize| {
+            let mut stream = random::stream(seed, Purpose::FlowDraws, round);
+            let fill = move |z: &mut ArrayViewMut2<'_, f64>| {
+                z.map_inplace(|value| *value = normal::draw(&mut stream));
             };
-        let mut draw_all = || {
-            let mut ln_dets = draw(theta.view_mut(), conditions, 0)?;
-            let most = theta.nrows().div_ceil(DRAWS_PER_OVERFLOW);
-            for round in 1..=MAX_REDRAWS {
-                let rows: Vec<usize> = overflows(&ln_dets).take(most + 1).collect();
-                if rows.is_empty() || rows.len() > most {
-                    break;
-                }
-                let own_rows = if conditions.nrows() == 1 { &[0] } else { &rows[..] };
-                let mut again = memory::zeros(rows.len(), theta.ncols(), "draws")?;
-                let own_conditions = conditions.select(Axis(0), own_rows);
-                let new_ln_dets = draw(again.view_mut(), own_conditions.view(), round)?;
-                for (index, row) in rows.into_iter().enumerate() {
-                    theta.row_mut(row).assign(&again.row(index));
-                    ln_dets[row] = new_ln_dets[index];
-                }
-            }
-            ensure_no_overflow(&ln_dets)
+            let z = memory::zeros(count, self.network.dim, "draws")?;
+            self.transform_any(Direction::Inverse, z, conditions, processors, fill)
         };
-        draw_all().inspect_err(|_| theta.fill(f64::NAN))
+        let mut draws = draw(count, conditions, 0)?;
+        for round in 1..=MAX_REDRAWS {
+            let most = count.div_ceil(DRAWS_PER_OVERFLOW);
+            let rows: Vec<usize> = draws.overflows().take(most + 1).collect();
+            if rows.is_empty() || rows.len() > most {
+                break;
+            }
+            let own_conditions =
+                conditions.select(Axis(0), if conditions.nrows() == 1 { &[0] } else { &rows });
+            let again = draw(rows.len(), own_conditions.view(), round)?;
+            for (index, row) in rows.into_iter().enumerate() {
+                draws.points.row_mut(row).assign(&again.points.row(index));
+                draws.ln_dets[row] = again.ln_dets[index];
+            }
+        }
+        Ok(draws.without_overflow()?.points)
     }
 
     /// A condition for each row of exact observables, with error bars and noise drawn as in training.
@@ -288,33 +284,19 @@ impl Flow {
         conditions: ArrayView2<'_, f64>,
         processors: Processors,
     ) -> Result<Transformed> {
-        let transformed = self.transform_or_nan(direction, points, conditions, processors)?;
-        ensure_no_overflow(&transformed.ln_dets)?;
-        Ok(transformed)
+        self.transform_any(direction, points, conditions, processors, |_| ())?.without_overflow()
     }
 
-    fn transform_or_nan(
+    /// A point that overflows is NaN, and so is its log-determinant. `fill` gets the chunks of
+    /// `points` in their order, while other threads transform the earlier ones.
+    fn transform_any(
         &self,
         direction: Direction,
         mut points: Array2<f64>,
         conditions: ArrayView2<'_, f64>,
-        processors: Processors,
-    ) -> Result<Transformed> {
-        let ln_dets =
-            self.transform_in_place(direction, points.view_mut(), conditions, processors, |_| ())?;
-        Ok(Transformed { points, ln_dets })
-    }
-
-    /// Returns the log-determinants. A point that overflows is NaN, and so is its log-determinant.
-    /// `fill` gets the chunks of `points` in their order, while other threads transform earlier ones.
-    fn transform_in_place(
-        &self,
-        direction: Direction,
-        points: ArrayViewMut2<'_, f64>,
-        conditions: ArrayView2<'_, f64>,
         Processors { device, threads }: Processors,
-        mut fill: impl FnMut(&mut [f64]) + Send,
-    ) -> Result<Array1<f64>> {
+        mut fill: impl FnMut(&mut ArrayViewMut2<'_, f64>) + Send,
+    ) -> Result<Transformed> {
         let rows = if conditions.nrows() == 1 { 1 } else { points.nrows() };
         ensure_shape("condition", conditions.dim(), (rows, self.description.condition_len()))?;
         let gpu = match device {
@@ -322,32 +304,19 @@ impl Flow {
             Device::Cuda => Some(self.on_gpu.get(&self.network, direction)?),
         };
 
-        let mut ln_dets = memory::filled(points.nrows(), 0.0, "log-determinants")?;
-        let points = points.into_slice().ok_or_else(|| Error::Internal("rows have gaps".into()))?;
+        let mut ln_dets = Array1::from(memory::filled(points.nrows(), 0.0, "log-determinants")?);
         let chunk_points = gpu.map_or_else(|| self.network.chunk_points(), |it| it.chunk_points());
         let chunks = points
-            .chunks_mut(chunk_points * self.network.dim)
-            .zip(ln_dets.chunks_mut(chunk_points));
-        let jobs = chunks.enumerate().map(|(index, (points, ln_dets))| {
-            fill(points);
+            .axis_chunks_iter_mut(Axis(0), chunk_points)
+            .zip(ln_dets.axis_chunks_iter_mut(Axis(0), chunk_points));
+        let jobs = chunks.enumerate().map(|(index, (mut points, ln_dets))| {
+            fill(&mut points);
             Job { flow: self, gpu, direction, first: index * chunk_points, points, ln_dets }
         });
         threads
             .for_each_with(jobs, Vec::new, |activations, job| job.run(conditions, activations))?;
-        Ok(ln_dets.into())
+        Ok(Transformed { points, ln_dets })
     }
-}
-
-fn overflows(ln_dets: &Array1<f64>) -> impl Iterator<Item = usize> {
-    ln_dets.iter().enumerate().filter_map(|(row, ln_det)| ln_det.is_nan().then_some(row))
-}
-
-fn ensure_no_overflow(ln_dets: &Array1<f64>) -> Result<()> {
-    let Some(point) = overflows(ln_dets).next() else { return Ok(()) };
-    Err(Error::Numerical(format!(
-        "the network overflows at point {point}; that point or its condition lies far outside the \
-         training range"
-    )))
 }
 
 /// One chunk of a transformation, done in place.
@@ -357,57 +326,60 @@ struct Job<'a> {
     direction: Direction,
     /// The index of its first point in the whole batch.
     first: usize,
-    /// One after another.
-    points: &'a mut [f64],
-    ln_dets: &'a mut [f64],
+    points: ArrayViewMut2<'a, f64>,
+    ln_dets: ArrayViewMut1<'a, f64>,
 }
 
 impl Job<'_> {
     fn run(mut self, conditions: ArrayView2<'_, f64>, activations: &mut Vec<Matrix>) -> Result<()> {
         let mut chunk = self.preprocess(conditions)?;
-        let Flow { description, network, .. } = self.flow;
+        let network = &self.flow.network;
         let network_ln_dets = match self.gpu {
             None => network.transform(self.direction, &mut chunk, activations)?,
             Some(gpu) => gpu.transform(network, &mut chunk, activations)?,
         };
 
-        for (index, point) in self.points.chunks_exact_mut(network.dim).enumerate() {
+        let mut point = vec![0.0; self.points.ncols()];
+        for (index, mut row) in self.points.rows_mut().into_iter().enumerate() {
             let ln_det = &mut self.ln_dets[index];
             if *ln_det == f64::NEG_INFINITY {
-                point.fill(f64::NAN);
+                row.fill(f64::NAN);
                 continue;
             }
-            chunk.get(index, point);
+            chunk.get(index, &mut point);
             *ln_det += network_ln_dets[index];
             if self.direction == Direction::Inverse {
-                *ln_det += description.parameter_map.undo(point);
+                *ln_det += self.flow.description.parameter_map.undo(&mut point);
             }
             if !(ln_det.is_finite() && point.iter().all(|value| value.is_finite())) {
                 point.fill(f64::NAN);
                 *ln_det = f64::NAN;
             }
+            row.assign(&aview1(&point));
         }
         Ok(())
     }
 
     fn preprocess(&mut self, conditions: ArrayView2<'_, f64>) -> Result<Chunk> {
         let Flow { description, network, .. } = self.flow;
-        let points = self.ln_dets.len();
+        let points = self.points.nrows();
         let mut chunk = Chunk::with_conditions(network, points, conditions.nrows().min(points));
+        let mut point = vec![0.0; network.dim];
         let mut condition = vec![0.0; conditions.ncols()];
         let mut features = Vec::new();
-        for (index, point) in self.points.chunks_exact_mut(network.dim).enumerate() {
+        for (index, row) in self.points.rows().into_iter().enumerate() {
             if index == 0 || conditions.nrows() > 1 {
                 let condition_row = (self.first + index).min(conditions.nrows() - 1);
                 conditions.slice(s![condition_row, ..]).assign_to(&mut condition[..]);
                 description.check_condition(&condition, condition_row * condition.len())?;
                 description.write_features(&condition, &mut features);
             }
+            row.assign_to(&mut point[..]);
             if self.direction == Direction::Forward {
                 self.ln_dets[index] =
-                    description.parameter_map.apply(point).unwrap_or(f64::NEG_INFINITY);
+                    description.parameter_map.apply(&mut point).unwrap_or(f64::NEG_INFINITY);
             }
-            chunk.set(index, point, &features);
+            chunk.set(index, &point, &features);
         }
         Ok(chunk)
     }

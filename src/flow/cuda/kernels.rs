@@ -14,10 +14,8 @@ pub(super) const MAX_STAGED: usize = 512;
 pub(super) const NORM_PARTS: usize = 64;
 /// Stands for a slot that an instruction does without.
 pub(super) const NO_SLOT: u32 = u32::MAX;
-/// Stands for up to [`MAX_STAGED`] values in shared memory, which only the next instruction reads.
-pub(super) const PASSED_ON: u32 = NO_SLOT - 1;
 
-/// An enum that the kernels get under the same names. They test for ranges of it, so its order matters.
+/// An enum that the kernels get under the same names.
 macro_rules! shared_enum {
     ($(#[$doc:meta])* $name:ident { $($(#[$variant_doc:meta])* $variant:ident,)+ }) => {
         $(#[$doc])*
@@ -54,7 +52,7 @@ shared_enum! {
         Tanh,
         /// `first` times the weights, finished.
         Product,
-        /// What cuBLAS left in the slots `sums`, times any slot `second`, finished.
+        /// The finish of what cuBLAS left there, which is multiplied by any slot `second` before.
         Finish,
         /// `first` in half precision: its low parts, and then its high ones twice. They are scaled
         /// into that range, and the slot `second` gets the factor that undoes this.
@@ -63,12 +61,12 @@ shared_enum! {
 }
 
 shared_enum! {
-    /// What follows a product. All but the first add the bias, which follows the weights. Each
-    /// multiplies what is negative by the instruction's `factor`, before any smooth function.
+    /// What follows a product. All but the first add the bias, which follows the weights.
     Finish {
         Nothing,
         Bias,
         Relu,
+        /// Its slope is the instruction's `factor`.
         LeakyRelu,
         Elu,
         Tanh,
@@ -89,7 +87,6 @@ pub(super) struct Instruction {
     pub target: u32,
     pub first: u32,
     pub second: u32,
-    pub sums: u32,
     /// A product's weights start here, and have a row for each of its inputs.
     pub weights: u32,
     pub inputs: u32,
@@ -154,7 +151,6 @@ pub(super) fn source() -> String {
         ("MAX_STAGED", MAX_STAGED),
         ("NORM_PARTS", NORM_PARTS),
         ("NO_SLOT", NO_SLOT as usize),
-        ("PASSED_ON", PASSED_ON as usize),
     ] {
         source += &format!("constexpr unsigned {name} = {value};\n");
     }

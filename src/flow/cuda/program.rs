@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use half::f16;
 
-use super::kernels::{Finish, Instruction, MAX_STAGED, NO_SLOT, Operation, PASSED_ON};
+use super::kernels::{Finish, Instruction, MAX_STAGED, NO_SLOT, Operation};
 use crate::error::Result;
 use crate::flow::Activation;
 use crate::flow::subnet::{Dense, Subnet};
@@ -72,10 +72,9 @@ impl Instruction {
             target: target.start,
             first,
             second: NO_SLOT,
-            sums: target.start,
             weights: 0,
             inputs: 0,
-            factor: 1.0,
+            factor: 0.0,
         }
     }
 
@@ -159,7 +158,8 @@ impl Program {
     pub(super) fn join(&mut self, first: Span, rest: Span) -> Span {
         let whole = self.allocate((first.len + rest.len) as usize);
         for (source, target) in [first, rest].into_iter().zip(whole.split(first.len)) {
-            self.push(Instruction::new(Operation::Scale, target, source.start));
+            let copy = Instruction::new(Operation::Scale, target, source.start);
+            self.push(Instruction { factor: 1.0, ..copy });
         }
         whole
     }
@@ -177,20 +177,14 @@ impl Program {
         let (mut source, mut weights) = (input, self.subnets[index].start);
         for (depth, layer) in subnet.layers.iter().enumerate() {
             let (target, (finish, factor)) = if depth + 1 == subnet.layers.len() {
-                (self.allocate(layer.outputs()), (Finish::Bias, 1.0))
+                (self.allocate(layer.outputs()), (Finish::Bias, 0.0))
             } else {
                 (self.hidden(depth + 1, layer.outputs()), finish_of(subnet.activation))
             };
-            let mut product =
+            let product =
                 Instruction { finish, factor, ..Instruction::product(source, target, weights) };
             let is_aligned = layer.inputs() % ALIGNMENT == 0 && layer.outputs() % ALIGNMENT == 0;
-            let is_inference = self.purpose == Purpose::Inference;
-            let is_halved = is_inference && product.is_large() && is_aligned;
-            let is_read_by_kernel = is_halved || !product.is_large();
-            if is_inference && depth > 0 && is_read_by_kernel && layer.inputs() <= MAX_STAGED {
-                self.pass_on(&mut product);
-            }
-            if is_halved {
+            if self.purpose == Purpose::Inference && product.is_large() && is_aligned {
                 self.multiply_halves(product, layer)?;
             } else {
                 self.multiply(product);
@@ -199,13 +193,6 @@ impl Program {
             weights += weight_count(layer);
         }
         Ok(source)
-    }
-
-    /// Keeps the last instruction's result, which only `reader` needs, out of the card's memory.
-    fn pass_on(&mut self, reader: &mut Instruction) {
-        if let Some(last) = self.instructions.last_mut() {
-            (last.target, reader.first) = (PASSED_ON, PASSED_ON);
-        }
     }
 
     fn multiply(&mut self, product: Instruction) {
@@ -288,14 +275,14 @@ fn weight_count(layer: &Dense) -> usize {
     (layer.inputs() + 1) * layer.outputs()
 }
 
-/// With its factor below zero.
+/// With the slope below zero, if it has a constant one.
 fn finish_of(activation: Activation) -> (Finish, f32) {
     match activation {
         Activation::Relu => (Finish::Relu, 0.0),
         Activation::LeakyRelu(slope) => (Finish::LeakyRelu, slope),
-        Activation::Elu => (Finish::Elu, 1.0),
-        Activation::Tanh => (Finish::Tanh, 1.0),
-        Activation::Silu => (Finish::Silu, 1.0),
-        Activation::Gelu => (Finish::Gelu, 1.0),
+        Activation::Elu => (Finish::Elu, 0.0),
+        Activation::Tanh => (Finish::Tanh, 0.0),
+        Activation::Silu => (Finish::Silu, 0.0),
+        Activation::Gelu => (Finish::Gelu, 0.0),
     }
 }

@@ -7,7 +7,7 @@ use once_cell::sync::OnceCell;
 use super::card::{Card, Turn};
 use super::machine::Machine;
 use super::recording;
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::flow::chunk::Chunk;
 use crate::flow::layer::Direction;
 use crate::flow::network::Network;
@@ -39,6 +39,12 @@ impl Transformers {
         direction: Direction,
     ) -> Result<&Transformer> {
         Card::open()?;
+        ensure!(
+            network.embedding.is_none(),
+            Unavailable,
+            "device is \"cuda\", and this flow has an embedding, which the GPU trains and does not \
+             sample; set device = \"cpu\""
+        );
         let cell = if direction == Direction::Forward { &self.forward } else { &self.inverse };
         cell.get_or_try_init(|| {
             let program = recording::transformation(network, direction)?;
