@@ -58,6 +58,7 @@ pub use train::{
     TrainingProgress, TrainingWatcher,
 };
 pub(crate) use train::{PADDING, VariationalLearner};
+pub(crate) use weight_file::MAX_BYTES as MAX_WEIGHT_FILE_BYTES;
 
 const BUILT_IN_INTERIOR: &[u8] = include_bytes!("../../data/interior.safetensors");
 /// A sharp flow has a few draws that overflow. More are a sign that it does not know the condition.
