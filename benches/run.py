@@ -11,7 +11,16 @@ import sys
 
 from timing import ROOT, Row
 
-GROUPS = ("interior", "atmosphere", "flow", "posterior", "retrieval", "likelihood", "binding", "gpu")
+GROUPS = (
+    "interior",
+    "atmosphere",
+    "flow",
+    "posterior",
+    "retrieval",
+    "likelihood",
+    "binding",
+    "gpu",
+)
 
 
 def main() -> None:

@@ -22,7 +22,8 @@
  *
  * Threads  None is started unless a config sets `threads`, and none outlives its call. A forked
  *          child may go on using the library and its handles. One seed gives one answer at any
- *          thread count.
+ *          thread count. With `device = "cuda"`, NVIDIA's driver keeps threads of its own, and a
+ *          child that is forked after the first use of the GPU has only the CPU.
  *
  * Floats   Floating-point traps are masked during a call. The caller's traps, flags and rounding
  *          mode are as they were when it returns.
@@ -1241,8 +1242,8 @@ exoflow_status exoflow_flow_posterior(const exoflow_flow *flow,
 
 /**
  * Fills `theta[n][parameters]` with the network's own draws, for any n. Nothing checks them or
- * their condition's range; exoflow_flow_posterior does. `config` gives `threads`, and may be
- * null. Since 0.1.
+ * their condition's range; exoflow_flow_posterior does. `config` gives `device` and `threads`, and
+ * may be null. Since 0.1.
  */
 exoflow_status exoflow_flow_sample(const exoflow_flow *flow,
                                    const exoflow_config *config,
@@ -1257,8 +1258,8 @@ exoflow_status exoflow_flow_sample(const exoflow_flow *flow,
  * another sampler or for exoflow_prior_uniform. Each side holds the central 99.8 % of the draws,
  * is widened at both ends by `margin` times its width, and is cut to the flow's prior. A margin of
  * 0.5 allows for a flow that is too narrow, and none for a mode that it lacks. `condition` is one
- * condition, which is empty for the flow of a variational retrieval. `config` gives `threads`, and
- * may be null. Since 0.1.
+ * condition, which is empty for the flow of a variational retrieval. `config` gives `device` and
+ * `threads`, and may be null. Since 0.1.
  */
 exoflow_status exoflow_flow_bounds(const exoflow_flow *flow,
                                    const exoflow_config *config,
@@ -1271,7 +1272,7 @@ exoflow_status exoflow_flow_bounds(const exoflow_flow *flow,
 
 /**
  * Fills `ln_density[n]` with the log density of each point in `theta[n][parameters]`. It is
- * -infinity outside the prior. `config` gives `threads`, and may be null. Since 0.1.
+ * -infinity outside the prior. `config` gives `device` and `threads`, and may be null. Since 0.1.
  */
 exoflow_status exoflow_flow_ln_density(const exoflow_flow *flow,
                                        const exoflow_config *config,
@@ -1285,7 +1286,7 @@ exoflow_status exoflow_flow_ln_density(const exoflow_flow *flow,
 /**
  * Maps `theta[n][parameters]` to the latent `z[n][parameters]`, and fills `ln_det[n]` with
  * ln |det dz/dtheta|. A point outside the prior gives a row of NaN and -infinity. `config` gives
- * `threads`, and may be null. Since 0.1.
+ * `device` and `threads`, and may be null. Since 0.1.
  */
 exoflow_status exoflow_flow_forward(const exoflow_flow *flow,
                                     const exoflow_config *config,
@@ -1300,7 +1301,7 @@ exoflow_status exoflow_flow_forward(const exoflow_flow *flow,
 
 /**
  * Maps the latent `z[n][parameters]` to `theta[n][parameters]`, and fills `ln_det[n]` with
- * ln |det dtheta/dz|. `config` gives `threads`, and may be null. Since 0.1.
+ * ln |det dtheta/dz|. `config` gives `device` and `threads`, and may be null. Since 0.1.
  */
 exoflow_status exoflow_flow_inverse(const exoflow_flow *flow,
                                     const exoflow_config *config,
