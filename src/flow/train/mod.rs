@@ -4,7 +4,6 @@
 //! Source ─> Plan ─> TrainingSet, in memory or on disk ─> Run ─> Flow
 //! ```
 
-mod adam;
 mod checkpoint;
 mod data;
 mod learner;
@@ -26,8 +25,9 @@ use self::data::TrainingSet;
 use self::plan::{Plan, Target};
 use self::progress::by_epoch;
 use self::run::{Run, State};
-use super::Flow;
+use self::source::is_rejected;
 use super::network::{Architecture, Network};
+use super::{Device, Flow, cuda};
 use crate::error::{Error, Result};
 use crate::numerics::{Threads, memory};
 use crate::problem::{Model, Quantity};
@@ -48,6 +48,8 @@ pub struct Trainer {
     pub options: TrainingOptions,
     /// The threads to use.
     pub threads: Threads,
+    /// Where the network trains. Rows are simulated, read and given noise on the threads.
+    pub device: Device,
 }
 
 /// Rows of a [`Source`] in memory, without those that the model rejected.
@@ -64,10 +66,18 @@ pub struct Simulations {
     pub y: Array2<f64>,
 }
 
+/// What a run starts from.
+enum Start {
+    Stored(Box<State>),
+    New(Learner),
+}
+
 /// What a weight file records of its training.
 #[derive(Serialize)]
 struct Record<'a> {
     exoflow_version: &'a str,
+    /// Unless it is the CPU.
+    device: Option<Device>,
     rows: usize,
     rejected_rows: usize,
     best_epoch: usize,
@@ -146,11 +156,12 @@ impl Trainer {
         let feed = source.open(&self.options, self.threads)?;
         let (dim, width) = (feed.columns.parameters.len(), feed.columns.width());
         let (mut theta, mut y, mut len) = (Vec::new(), Vec::new(), 0);
+        let (prior, mut scratch) = (feed.columns.prior.as_ref(), Vec::new());
         (feed.pour)(&mut |block| {
             memory::grow(&mut theta, block.rows.nrows() * dim, "theta")?;
             memory::grow(&mut y, block.rows.nrows() * (width - dim), "y")?;
             for row in block.rows.rows() {
-                if row.iter().skip(dim).all(|value| value.is_finite()) {
+                if !is_rejected(row, dim, prior, &mut scratch) {
                     theta.extend(row.iter().take(dim));
                     y.extend(row.iter().skip(dim));
                     len += 1;
@@ -175,19 +186,29 @@ impl Trainer {
     ) -> Result<Flow> {
         self.network.check()?;
         self.options.check()?;
+        if self.device == Device::Cuda {
+            cuda::ensure_usable()?;
+        }
         let feed = source.open(&self.options, self.threads)?;
         let plan = Plan::new(&feed, target, &self.options)?;
         let (dim, seed) = (plan.columns.parameters.len(), self.options.seed);
-        let learner = Learner::new(Network::random(&self.network, dim, plan.feature_len(), seed)?)?;
-        let stored = checkpoint::load(self)?;
+        let new_learner =
+            || Learner::new(Network::random(&self.network, dim, plan.feature_len(), seed)?);
+        let start = match checkpoint::load(self)? {
+            Some(state) => Start::Stored(Box::new(state)),
+            None => Start::New(new_learner()?),
+        };
 
         let mut data = TrainingSet::gather(&plan, feed, &self.options, watcher)?;
-        if let Some(stored) = &stored {
-            checkpoint::ensure_same_data(self, stored, &data)?;
-        }
-        let mut state = stored.unwrap_or_else(|| {
-            State::new(data.description.clone(), data.signatures.clone(), learner)
-        });
+        let mut state = match start {
+            Start::Stored(state) => {
+                checkpoint::ensure_same_data(self, &state, &data)?;
+                *state
+            }
+            Start::New(learner) => {
+                State::new(data.description.clone(), data.signatures.clone(), learner)
+            }
+        };
         let ending = Run::complete(self, &mut state, &mut data, watcher)?;
 
         let Some((best, subnets)) = state.best_epoch().zip(state.best.take()) else {
@@ -203,12 +224,13 @@ impl Trainer {
         };
         state.description.training = self.record(best, &state.history, &data)?;
         let network = Network { subnets, ..state.learner.network };
-        Ok(Flow { description: state.description, network })
+        Ok(Flow::new(state.description, network))
     }
 
     fn record(&self, best: Progress, history: &[Progress], data: &TrainingSet) -> Result<String> {
         let record = Record {
             exoflow_version: env!("CARGO_PKG_VERSION"),
+            device: Some(self.device).filter(|&device| device != Device::Cpu),
             rows: data.training.len() + data.validation.len(),
             rejected_rows: data.rejected,
             best_epoch: best.epoch,
