@@ -27,6 +27,18 @@ fn a_huge_penalty_over_most_of_the_prior_does_no_harm() {
 }
 
 #[test]
+fn the_search_goes_on_until_it_has_every_alias() {
+    assert_right(&classics::named("aliases"), "");
+}
+
+#[test]
+fn a_search_that_ends_while_it_still_finds_peaks_says_so() {
+    let posterior =
+        classics::named("many_peaks").solve("scouts = 20\nmax_model_calls = 3000").posterior;
+    assert!(posterior.explanation().contains("others are likely to be missing"), "{posterior}");
+}
+
+#[test]
 fn a_small_accepted_share_is_measured_in_few_calls() {
     // ln L is zero wherever it is defined.
     let problem = Classic { ln_z: 0.0, ..classics::named("top_hat") };

@@ -272,8 +272,10 @@ fn swapped_lines() -> Classic {
         let place = channel as f64 / CHANNELS as f64;
         lines.chunks(2).map(|line| line[1] * bell(place, line[0], WIDTH).exp()).sum()
     };
-    let data: [f64; CHANNELS] = std::array::from_fn(|channel| spectrum(LINES.as_flattened(), channel));
-    let ln_l = move |u: &[f64]| (0..CHANNELS).map(|at| bell(data[at], spectrum(u, at), NOISE)).sum();
+    let data: [f64; CHANNELS] =
+        std::array::from_fn(|channel| spectrum(LINES.as_flattened(), channel));
+    let ln_l =
+        move |u: &[f64]| (0..CHANNELS).map(|at| bell(data[at], spectrum(u, at), NOISE)).sum();
 
     let height_sd = NOISE / (CHANNELS as f64 * WIDTH * PI.sqrt()).sqrt();
     let place_sd = move |height: f64| height_sd * WIDTH * 2_f64.sqrt() / height;
@@ -283,7 +285,10 @@ fn swapped_lines() -> Classic {
         let mut lines = LINES;
         lines.shuffle(&mut stream);
         let scattered = lines.map(|[place, height]| {
-            [place + place_sd(height) * normal(&mut stream), height + height_sd * normal(&mut stream)]
+            [
+                place + place_sd(height) * normal(&mut stream),
+                height + height_sd * normal(&mut stream),
+            ]
         });
         scattered.concat()
     })

@@ -5,7 +5,7 @@ use exoflow::{Method, RetrievalOptions};
 use super::{problems, solve};
 use crate::common::classics;
 
-const CLASSICS: [&str; 20] = [
+const CLASSICS: [&str; 22] = [
     "egg_box",
     "shells2",
     "shells10",
@@ -23,6 +23,8 @@ const CLASSICS: [&str; 20] = [
     "unequal_peaks",
     "spike",
     "many_peaks",
+    "aliases",
+    "swapped_lines",
     "sharp",
     "half_rejected",
     "penalised",

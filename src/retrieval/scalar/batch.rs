@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::schedule::Schedule;
 use super::syllabus::Syllabus;
-use super::{batch_len, weighted_picks};
+use super::weighted_picks;
 use crate::error::Result;
 use crate::numerics::order::{quantile, spread};
 use crate::numerics::random::Stream;
@@ -65,12 +65,13 @@ pub(super) struct Review {
 impl Batch {
     /// Also returns the points, which start with draws from the emulated L^beta.
     pub(super) fn new(
+        len: usize,
         schedule: &Schedule,
         syllabus: &Syllabus,
         land: Landscape<'_>,
         stream: &mut Stream,
     ) -> Result<(Self, Array2<f64>, Findings)> {
-        let (len, beta) = (batch_len(land.task), schedule.beta);
+        let beta = schedule.beta;
         let peaks_share = if schedule.is_lost() && !land.peaks.is_empty() {
             LOST_PEAKS_SHARE
         } else {

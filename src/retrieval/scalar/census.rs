@@ -23,8 +23,6 @@ const REFUSAL_LN_L: f64 = -1e9;
 const MAX_LOW_BATCHES: usize = 8;
 /// The first beta spreads the mass over this share of the prior.
 const FIRST_SHARE: f64 = 0.2;
-/// Climbs start from this share of the calls.
-const CLIMBING_SHARE: f64 = 0.3;
 
 /// Its calls are the first of the run.
 #[derive(Default, Serialize, Deserialize)]
@@ -68,16 +66,6 @@ impl Census {
         (0.5 * ledger.task.dim as f64 / (best - good)).min(1.0)
     }
 
-    /// At least `count` calls to climb from, if there are so many, in a random order. The very best
-    /// would all lie in the widest basin.
-    pub(super) fn starts(&self, count: usize, ledger: Ledger<'_>) -> Vec<usize> {
-        let mut rows = self.telling(ledger);
-        rows.sort_by(|&first, &second| ledger.ln_l(second).total_cmp(&ledger.ln_l(first)));
-        rows.truncate(count.max((CLIMBING_SHARE * self.len as f64) as usize));
-        rows.sort_unstable();
-        rows
-    }
-
     /// Its calls, and the others before `end`, that are worth learning from.
     pub(super) fn lessons(&self, end: usize, ledger: Ledger<'_>) -> impl Iterator<Item = usize> {
         let (lowest, few) = (self.lowest(ledger), MAX_LOW_BATCHES * batch_len(ledger.task));
@@ -85,7 +73,7 @@ impl Census {
     }
 
     /// Those above a plateau or a rejected region, which may fill nearly all of the prior.
-    fn telling(&self, ledger: Ledger<'_>) -> Vec<usize> {
+    pub(super) fn telling(&self, ledger: Ledger<'_>) -> Vec<usize> {
         let lowest = self.lowest(ledger);
         (0..self.len).filter(|&row| ledger.ln_l(row) > lowest).collect()
     }

@@ -18,12 +18,17 @@ const LONGEST_PROBE: f64 = 0.1;
 const FIRST_PROBE: f64 = 0.02;
 /// No step is longer than the reach, which starts here and never grows beyond.
 const LONGEST_STEP: f64 = 1.5;
+const LEAST_DAMPING: f64 = 0.1;
+/// A step that fails is cut to no less than this share, so many times.
+const LEAST_RETREAT: f64 = 0.2;
 const MAX_FAILURES: usize = 4;
 /// A secant counts for at least this share of the curvature that was expected (Powell 1978).
 const LEAST_SECANT_SHARE: f64 = 0.2;
 /// A step that gains this much more than was foreseen is tried again, further.
 const UNDERSHOT: f64 = 1.15;
 const MAX_STRETCH: f64 = 4.0;
+/// Far from a summit the ground flattens, so a parabola falls short by about this factor.
+const OVERSTRETCH: f64 = 1.3;
 /// Far beyond any real likelihood, and far from overflow.
 const LARGEST_CURVATURE: f64 = 1e30;
 
@@ -40,6 +45,7 @@ pub(super) struct Climber {
     /// Since the gradient was measured.
     shift: DVector<f64>,
     reach: f64,
+    /// By a step that is being stretched.
     gained: f64,
     next: Next,
 }
@@ -106,7 +112,8 @@ impl Climber {
             }
             Next::Step { step, failures } if gain <= 0.0 && *failures < MAX_FAILURES => {
                 let failures = failures + 1;
-                self.reach = step.norm() * parabolas_low(self.gradient.dot(step), gain).max(0.2);
+                self.reach =
+                    step.norm() * parabolas_low(self.gradient.dot(step), gain).max(LEAST_RETREAT);
                 self.next = Next::Step { step: self.step(), failures };
                 return Progress::Underway;
             }
@@ -117,7 +124,7 @@ impl Climber {
                 if gain > UNDERSHOT * -0.5 * slope {
                     let stretch = parabolas_low(slope, gain).min(LONGEST_STEP / step.norm());
                     if stretch > 1.0 / (2.0 - UNDERSHOT) {
-                        self.next = Next::Stretch(step * (stretch * 1.3 - 1.0));
+                        self.next = Next::Stretch(step * (stretch * OVERSTRETCH - 1.0));
                         self.gained = gain;
                         return Progress::Underway;
                     }
@@ -187,7 +194,7 @@ impl Climber {
 
     /// Newton's step, damped until it is within reach.
     fn step(&self) -> DVector<f64> {
-        let dampings = std::iter::successors(Some(0.1), |damping| Some(2.0 * damping));
+        let dampings = std::iter::successors(Some(LEAST_DAMPING), |damping| Some(2.0 * damping));
         let mut steps = dampings
             .take_while(|damping: &f64| damping.is_finite())
             .filter_map(|damping| damped_step(&self.curvature, &self.gradient, damping));

@@ -1,4 +1,7 @@
 //! When a correction sends the emulator back to its rounds, and when its result is in doubt.
+//!
+//! The limits are wider than the default engine's, since this emulator is rougher and is trained to
+//! err on the high side.
 
 use super::ledger::Ledger;
 use super::rounds::Rounds;
@@ -16,7 +19,7 @@ const FAIR_EFFICIENCY: f64 = 0.3;
 const NOTABLE_LETDOWNS: f64 = 0.04;
 const MAX_LETDOWNS: f64 = 0.1;
 /// If the last rounds found more of the posterior than this, further ones would find more still.
-const MAX_NEW_SHARE: f64 = 0.05;
+const DOUBTFUL_NEW_SHARE: f64 = 0.05;
 /// Beyond this, ln L has too few digits left for the differences that weights need.
 const LARGEST_LN_L: f64 = 1e13;
 const MAX_SHARE_ERROR: f64 = 0.06;
@@ -52,7 +55,7 @@ pub(super) fn doubt(
         Some("the budget cut the search short; raise retrieval.max_model_calls".into())
     } else if let Some(fault) = emulator_fault(tally, rounds, ledger)? {
         Some(format!(
-            "the emulator does not follow ln L ({fault}); look for jumps in the model, or tell its \
+            "the emulator does not follow ln L ({fault}); look for jumps or many narrow peaks, or tell the model's \
              predictions in place of ln L, which teach far more"
         ))
     } else if let Some(Estimate { value, error }) = share {
@@ -70,7 +73,7 @@ fn emulator_fault(tally: &Tally, rounds: &Rounds, ledger: Ledger<'_>) -> Result<
     let percent = |share: f64| format!("{:.0} %", 100.0 * share);
     Ok(if rounds.lacks_a_summit(ledger)? {
         Some("it lacks a peak that a climb has found".into())
-    } else if rounds.new_share > MAX_NEW_SHARE {
+    } else if rounds.new_share > DOUBTFUL_NEW_SHARE {
         Some(format!("its last rounds still found {} of the posterior", percent(rounds.new_share)))
     } else if tally.letdowns > MAX_LETDOWNS {
         Some(format!("{} of its draws fit far worse than it says", percent(tally.letdowns)))

@@ -11,6 +11,7 @@ mod rounds;
 mod schedule;
 mod search;
 mod share;
+mod summits;
 mod syllabus;
 mod training;
 mod whitening;
@@ -24,10 +25,11 @@ use serde::{Deserialize, Serialize};
 use self::census::Census;
 use self::ledger::{Ledger, seams_between};
 use self::rounds::Rounds;
-use self::search::{Search, Summit};
+use self::search::Search;
 use self::share::Gauge;
 use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
 use super::landscape::{Correction, best_fits};
+use super::scouts::Survey;
 use crate::error::Result;
 use crate::numerics::random::{self, Purpose, Stream};
 use crate::posterior::Estimate;
@@ -37,8 +39,6 @@ const BATCH_TERMS: [usize; 3] = [200, 20, 3];
 const MAX_BATCH: usize = 8000;
 /// An emulator that fails its correction is trained further this many times.
 const MAX_RETRIES: usize = 3;
-/// No seam may cut a summit whose mass is within this much of the largest, in the log.
-const SEAM_LN_MASS: f64 = 20.0;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Scalar {
@@ -47,6 +47,8 @@ pub(super) struct Scalar {
     share: Option<Estimate>,
     /// As [`Ledger`] has them. They are set when the search ends.
     seams: Vec<f64>,
+    /// The search's, which stands however well the sampling goes.
+    doubt: Option<String>,
     stage: Stage,
 }
 
@@ -72,8 +74,13 @@ impl Scalar {
             census: Census::default(),
             share: None,
             seams: vec![0.0; task.dim],
+            doubt: None,
             stage: Stage::Census,
         }
+    }
+
+    fn search(&self, ledger: Ledger<'_>) -> Search {
+        Search::new(self.census.telling(ledger), self.census.len, ledger)
     }
 
     fn learning(&self) -> Option<(&Rounds, Option<&Correction>)> {
@@ -99,7 +106,7 @@ impl Scalar {
                     _ if task.renormalises && share::is_vague(share) => {
                         Stage::Gauging(Gauge::default())
                     }
-                    _ => Stage::Search(Search::new(&self.census, ledger)),
+                    _ => Stage::Search(self.search(ledger)),
                 };
             }
             Stage::Gauging(gauge) => {
@@ -108,18 +115,17 @@ impl Scalar {
                 {
                     return Ok(Some(cube));
                 }
-                self.stage = Stage::Search(Search::new(&self.census, ledger));
+                self.stage = Stage::Search(self.search(ledger));
             }
             Stage::Search(search) => {
                 if let Some(cube) = search.advance(batch, ledger) {
                     return Ok(Some(cube));
                 }
-                let summits = Summit::within(SEAM_LN_MASS, search.summits());
-                let rows: Vec<usize> = summits.map(|it| it.row).collect();
-                let seams = seams_between(&rows, task, calls);
-                let turned = Ledger { seams: &seams, ..ledger };
-                let rounds = Rounds::new(&self.census, search, ledger, turned);
-                self.seams = seams;
+                let rows: Vec<usize> = search.summits.notable().map(|summit| summit.row).collect();
+                self.doubt = search.doubt();
+                self.seams = seams_between(&rows, task, calls);
+                let rounds =
+                    Rounds::new(&self.census, search, Ledger { task, calls, seams: &self.seams });
                 let learning = Learning { rounds, correction: None, retries: 0 };
                 self.stage = Stage::Learning(Box::new(learning));
             }
@@ -165,6 +171,10 @@ impl Engine for Scalar {
         outcome.accepted_share = self.share;
         outcome.remarks.extend(self.census.remark(ledger));
         Ok(outcome)
+    }
+
+    fn survey(&self) -> Survey {
+        Survey { remark: None, doubt: self.doubt.clone() }
     }
 
     fn progress(&self, task: &Task, calls: &Calls) -> (&'static str, f64) {

@@ -11,7 +11,7 @@ use super::batch::Batch;
 use super::census::Census;
 use super::ledger::Ledger;
 use super::schedule::{Report, Schedule};
-use super::search::{Search, Summit};
+use super::search::Search;
 use super::syllabus::{Scale, Syllabus};
 use super::{batch_len, stream_for, training};
 use crate::error::Result;
@@ -29,8 +29,11 @@ const EXACT_SAVING: usize = 3;
 /// A summit within this deficit is an anchor. So is one further call for so many of a batch.
 const ANCHOR_DEFICIT: f64 = 2.0;
 const CALLS_PER_ANCHOR: usize = 4;
-/// The emulator must know each summit whose mass is within this much of the largest, in the log.
-const NOTABLE_LN_MASS: f64 = 5.0;
+/// So many of the heaviest summits are followed.
+const MAX_SUMMITS: usize = 300;
+/// The rounds are as long again for each so many separate modes, up to a limit.
+const MASSIFS_PER_EFFORT: usize = 8;
+const MAX_EFFORT: usize = 4;
 /// What is new in the emulated posterior is judged against the emulator of so many rounds before.
 const MEMORY: usize = 3;
 /// An emulator that knows only ln L has more flaws than one that knows the residuals.
@@ -42,11 +45,13 @@ const RESERVE_PER_ESS: usize = 2;
 pub(super) struct Rounds {
     /// The calls of the search.
     climbs: Range<usize>,
-    /// The rows of all summits, and of those that may hold mass.
+    /// The rows of the summits, and of those that may hold mass.
     summits: Vec<usize>,
     notable_summits: Vec<usize>,
     /// Of the latter.
     peaks: Vec<Peak>,
+    /// Many separate modes take so many times the usual calls and training.
+    effort: usize,
     pub schedule: Schedule,
     /// The latest is the last.
     emulators: VecDeque<Emulator>,
@@ -61,20 +66,14 @@ pub(super) struct Rounds {
 }
 
 impl Rounds {
-    /// The climbs had one ledger, and the rounds have the `turned` one.
-    pub(super) fn new(
-        census: &Census,
-        search: &Search,
-        ledger: Ledger<'_>,
-        turned: Ledger<'_>,
-    ) -> Self {
-        let summits = search.summits();
-        let notable = || Summit::within(NOTABLE_LN_MASS, summits);
+    pub(super) fn new(census: &Census, search: &Search, ledger: Ledger<'_>) -> Self {
+        let summits = &search.summits;
         Self {
             climbs: search.first_row..ledger.len(),
-            summits: summits.iter().map(|summit| summit.row).collect(),
-            notable_summits: notable().map(|summit| summit.row).collect(),
-            peaks: notable().map(|summit| summit.peak(ledger, turned)).collect(),
+            summits: summits.all().iter().take(MAX_SUMMITS).map(|summit| summit.row).collect(),
+            notable_summits: summits.notable().take(MAX_SUMMITS).map(|summit| summit.row).collect(),
+            peaks: summits.notable().take(MAX_SUMMITS).map(|summit| summit.peak(ledger)).collect(),
+            effort: summits.massifs().len().div_ceil(MASSIFS_PER_EFFORT).clamp(1, MAX_EFFORT),
             schedule: Schedule::new(census.first_beta(ledger)),
             emulators: VecDeque::new(),
             anchors: Vec::new(),
@@ -119,7 +118,8 @@ impl Rounds {
         let is_last = self.schedule.is_finished() || (was_cold && !Self::can_afford_one(ledger));
         let Some(land) = self.landscape(task).filter(|_| !is_last) else { return Ok(None) };
 
-        let (batch, points, found) = Batch::new(&self.schedule, &syllabus, land, stream)?;
+        let (batch, points, found) =
+            Batch::new(self.effort * batch_len(task), &self.schedule, &syllabus, land, stream)?;
         self.new_share = self.new_share_of(&found.cold)?;
         self.batch = Some(batch);
         Ok(Some(points))
@@ -150,7 +150,7 @@ impl Rounds {
     }
 
     fn steps(&self, task: &Task) -> usize {
-        let usual = STEPS * task.dim.max(USUAL_DIM) / USUAL_DIM;
+        let usual = self.effort * STEPS * task.dim.max(USUAL_DIM) / USUAL_DIM;
         match self.emulators.is_empty() || self.schedule.beta == 1.0 {
             _ if self.was_exact => usual / EXACT_SAVING,
             true => 2 * usual,

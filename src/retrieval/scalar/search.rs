@@ -2,65 +2,80 @@
 
 use std::ops::Range;
 
-use nalgebra::{DMatrix, DVector};
-use ndarray::Array2;
+use nalgebra::DVector;
+use ndarray::{Array2, Axis, concatenate};
 use serde::{Deserialize, Serialize};
 
-use super::census::Census;
 use super::climber::{Climber, Progress};
 use super::ledger::Ledger;
-use crate::retrieval::descent::cube_of;
-use crate::retrieval::peak::Peak;
+use super::summits::Summits;
+use super::{batch_len, stream_for};
+use crate::retrieval::descent::{cube_of, rows_of};
+use crate::retrieval::landscape::latin_hypercube;
 
-/// The default search ends at this count, or after these calls for each squared dimension.
-const DEFAULT_COUNT: usize = 96;
+/// The usual search ends at this count, or after these calls for each squared dimension.
+const USUAL_COUNT: usize = 96;
 const CALLS_PER_SQUARED_DIM: usize = 45;
 const CALL_LIMITS: [usize; 2] = [2500, 100_000];
-/// Climbs under way at once. Those that follow can stop where these have ended.
+/// As much mass as lies in massifs that one climb alone has reached may lie in unknown ones (Good
+/// 1953). While that is above this share, the search goes on: for longer the more massifs there
+/// are, and up to so many times its usual calls.
+const MAX_LONE_SHARE: f64 = 0.03;
+const LONGEST_SEARCH: usize = 60;
+/// Among so many summits of no account, a massif needs more arrivals to vouch for the search.
+const RUGGED_SUMMITS: usize = 20;
+const RUGGED_ARRIVALS: usize = 6;
+const LONGEST_RUGGED_SEARCH: usize = 20;
+
+/// Climbs start from this share of the draws. The very best would all lie in the widest basin.
+const CLIMBING_SHARE: f64 = 0.3;
+/// Climbs under way at once: this many, or one for so many that have begun. Those that follow can
+/// stop where these have ended.
 const LEAST_ACTIVE: usize = 6;
+const BEGUN_PER_ACTIVE: usize = 5;
 /// A step is idle if it gains less than this, or than this share of what it lacks of the best.
 const LEAST_GAIN: f64 = 0.3;
 const LEAST_GAIN_SHARE: f64 = 0.01;
 const MAX_IDLE_STEPS: usize = 2;
 const LEAST_MAX_STEPS: usize = 30;
 const MAX_STEPS_PER_DIM: usize = 3;
-/// A climb has reached a known summit if it is about this far below it, and within this many
-/// squared widths of it for each dimension and for each nat that it lacks.
-const ARRIVAL_EXCESS: Range<f64> = -1.0..20.0;
-const ARRIVAL_REACH: f64 = 4.0;
+/// Half way between two summits, ln L is this far below their mean if there is a valley.
+const LEAST_VALLEY: f64 = 1.0;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Search {
-    /// The calls to start from, of which the last is the next.
-    starts: Vec<usize>,
-    begun: usize,
     /// Its calls are all those from this row on.
     pub first_row: usize,
-    /// Each with its idle steps in a row.
-    active: Vec<(Climber, usize)>,
-    summits: Vec<Summit>,
+    pub summits: Summits,
+    /// The calls to start from, of which the last is the next.
+    starts: Vec<usize>,
+    /// Whether new draws from the prior are worth their calls, when those starts are used up.
+    can_draw: bool,
+    begun: usize,
+    active: Vec<Climb>,
 }
 
-/// Where a climb ended.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Summit {
-    pub row: usize,
-    /// Its part of ln Z by Laplace's approximation, which is rough.
-    ln_mass: f64,
-    depth: f64,
-    curvature: DMatrix<f64>,
+struct Climb {
+    climber: Climber,
+    /// In a row.
+    idle_steps: usize,
+    /// Once it has ended: the row of the heaviest summit then. A last call, half way there, tells a
+    /// peak of its own from a slope that it gave up on.
+    rival: Option<usize>,
 }
 
 impl Search {
-    pub(super) fn new(census: &Census, ledger: Ledger<'_>) -> Self {
-        let count = ledger.task.scouts.unwrap_or(DEFAULT_COUNT);
-        let mut starts = census.starts(count, ledger);
-        starts.truncate(count);
-        Self { starts, begun: 0, first_row: ledger.len(), active: Vec::new(), summits: Vec::new() }
-    }
-
-    pub(super) fn summits(&self) -> &[Summit] {
-        &self.summits
+    /// It starts from the best of the `telling` calls, which are among `draws` from the prior.
+    pub(super) fn new(telling: Vec<usize>, draws: usize, ledger: Ledger<'_>) -> Self {
+        Self {
+            first_row: ledger.len(),
+            summits: Summits::default(),
+            can_draw: telling.len() * batch_len(ledger.task) > draws,
+            starts: best_of(telling, draws, ledger),
+            begun: 0,
+            active: Vec::new(),
+        }
     }
 
     /// Takes in a batch, and returns the next, or `None` when the search has ended.
@@ -69,90 +84,135 @@ impl Search {
         batch: Range<usize>,
         ledger: Ledger<'_>,
     ) -> Option<Array2<f64>> {
-        let mut row = batch.start;
-        for (mut climber, idle_steps) in std::mem::take(&mut self.active) {
-            let count = climber.points().len();
-            let idle_steps = match climber.absorb(row, ledger) {
-                Progress::Underway => Some(idle_steps),
-                Progress::Gained(gain) => self.review(&climber, gain, idle_steps, ledger),
-            };
-            self.active.extend(idle_steps.map(|idle_steps| (climber, idle_steps)));
+        let (task, mut row) = (ledger.task, batch.start);
+        for climb in std::mem::take(&mut self.active) {
+            let count = if climb.rival.is_some() { 1 } else { climb.climber.points().len() };
+            let climb = self.absorb(climb, row, ledger);
+            self.active.extend(climb);
             row += count;
         }
-        while self.has_room(ledger)
-            && let Some(start) = self.starts.pop()
-        {
-            self.active.push((Climber::new(start, ledger), 0));
+        let accepted = (row..batch.end).filter(|&row| ledger.accepts(row));
+        self.starts.extend(best_of(accepted.collect(), batch.end - row, ledger));
+
+        let mut draws = 0;
+        while self.has_room(ledger) && self.wants_another(ledger) {
+            let Some(start) = self.starts.pop() else {
+                draws = if self.can_draw { batch_len(task) } else { 0 };
+                break;
+            };
+            self.active.push(Climb {
+                climber: Climber::new(start, ledger),
+                idle_steps: 0,
+                rival: None,
+            });
             self.begun += 1;
         }
-
         let points: Vec<DVector<f64>> =
-            self.active.iter().flat_map(|(climber, _)| climber.points()).collect();
-
-        (!points.is_empty()).then(|| cube_of(&points, ledger.task.dim))
+            self.active.iter().flat_map(|climb| climb.points(ledger)).collect();
+        let draws = latin_hypercube(draws, task.dim, &mut stream_for(ledger));
+        Some(concatenate![Axis(0), cube_of(&points, task.dim), draws])
+            .filter(|cube| !cube.is_empty())
     }
 
-    /// The climber's idle steps after this one, or `None` if its climb is over.
-    fn review(
-        &mut self,
-        climber: &Climber,
-        gain: f64,
-        idle_steps: usize,
-        ledger: Ledger<'_>,
-    ) -> Option<usize> {
-        if self.summits.iter().any(|summit| summit.is_reached_by(climber, ledger)) {
+    /// Objects if it was still finding separate modes at its end.
+    pub(super) fn doubt(&self) -> Option<String> {
+        let massifs = self.summits.massifs();
+        let is_rugged = self.summits.lesser_count() >= RUGGED_SUMMITS;
+        ((lone_count(&massifs) > 1 || is_rugged) && rare_share(&massifs, 2) > 2.0 * MAX_LONE_SHARE)
+            .then(|| {
+                format!(
+                    "of {} climbs, one alone reached some of the {} separate peaks, so others are \
+                 likely to be missing; narrow the prior, as by ordering parameters that can be \
+                 swapped, or set retrieval.scouts = {}",
+                    self.begun,
+                    massifs.len(),
+                    4 * self.begun
+                )
+            })
+    }
+
+    /// The climb after its calls, which begin at `row`, unless it is over.
+    fn absorb(&mut self, mut climb: Climb, row: usize, ledger: Ledger<'_>) -> Option<Climb> {
+        let climber = &mut climb.climber;
+        if let Some(rival) = climb.rival {
+            let chord = ledger.ln_l(rival).midpoint(ledger.ln_l(climber.row));
+            self.summits.add(climber, (ledger.ln_l(row) > chord - LEAST_VALLEY).then_some(rival));
             return None;
         }
-        let best = self.summits.iter().map(|summit| summit.depth).fold(climber.depth, f64::min);
-        let is_idle = gain < LEAST_GAIN.max(LEAST_GAIN_SHARE * (climber.depth - best));
-        let idle_steps = if is_idle { idle_steps + 1 } else { 0 };
-        let most_steps = LEAST_MAX_STEPS + MAX_STEPS_PER_DIM * ledger.task.dim;
-        if idle_steps < MAX_IDLE_STEPS && climber.steps < most_steps {
-            return Some(idle_steps);
+        let Progress::Gained(gain) = climber.absorb(row, ledger) else { return Some(climb) };
+        if self.summits.welcome(climber) {
+            return None;
         }
-        self.summits.push(Summit::of(climber));
-        None
+        let lack = climber.depth - self.summits.least_depth();
+        let is_idle = gain < LEAST_GAIN.max(LEAST_GAIN_SHARE * lack);
+        climb.idle_steps = if is_idle { climb.idle_steps + 1 } else { 0 };
+        let most_steps = LEAST_MAX_STEPS + MAX_STEPS_PER_DIM * ledger.task.dim;
+        if climb.idle_steps >= MAX_IDLE_STEPS || climber.steps >= most_steps {
+            climb.rival = self.summits.all().first().map(|summit| summit.row);
+            if climb.rival.is_none() {
+                self.summits.add(climber, None);
+                return None;
+            }
+        }
+        Some(climb)
     }
 
     fn has_room(&self, ledger: Ledger<'_>) -> bool {
+        let for_workers = ledger.task.least_batch / ledger.task.dim;
+        self.active.len() < LEAST_ACTIVE.max(self.begun / BEGUN_PER_ACTIVE).max(for_workers)
+    }
+
+    fn wants_another(&self, ledger: Ledger<'_>) -> bool {
         let task = ledger.task;
+        if let Some(count) = task.scouts {
+            return self.begun < count;
+        }
         // Those under way have spent about half of what they will.
         let progress = self.begun as f64 - 0.5 * self.active.len() as f64;
         let spent_calls = ledger.len() - self.first_row;
         let expected_calls = spent_calls as f64 * (self.begun + 1) as f64 / progress.max(1.0);
         let [least, most] = CALL_LIMITS;
-        let most_calls = (CALLS_PER_SQUARED_DIM * task.dim.pow(2)).clamp(least, most);
-        let is_affordable = task.scouts.is_some() || expected_calls <= most_calls as f64;
-        is_affordable && self.active.len() < LEAST_ACTIVE.max(task.least_batch / task.dim)
+        let usual_calls = (CALLS_PER_SQUARED_DIM * task.dim.pow(2)).clamp(least, most);
+        let is_within =
+            |times: usize| expected_calls <= (times * usual_calls).min(task.max_calls / 2) as f64;
+        if self.begun < USUAL_COUNT && is_within(1) {
+            return true;
+        }
+
+        let massifs = self.summits.massifs();
+        // The first to end is alone only for want of the others.
+        let is_early = self.begun < 2 * self.active.len();
+        let is_rugged = self.summits.lesser_count() >= RUGGED_SUMMITS;
+        let is_unsure = |arrivals| !is_early && rare_share(&massifs, arrivals) > MAX_LONE_SHARE;
+        let times = (lone_count(&massifs) * (massifs.len() + 1)).min(LONGEST_SEARCH);
+        (is_within(times) && is_unsure(2))
+            || (is_rugged && is_within(LONGEST_RUGGED_SEARCH) && is_unsure(RUGGED_ARRIVALS))
     }
 }
 
-impl Summit {
-    /// Those whose mass is within this much of the largest, in the log.
-    pub(super) fn within(ln_ratio: f64, summits: &[Self]) -> impl Iterator<Item = &Self> {
-        let largest = summits.iter().map(|summit| summit.ln_mass).fold(f64::MIN, f64::max);
-        summits.iter().filter(move |summit| summit.ln_mass > largest - ln_ratio)
+impl Climb {
+    fn points(&self, ledger: Ledger<'_>) -> Vec<DVector<f64>> {
+        let Some(rival) = self.rival else { return self.climber.points() };
+        let chart = &ledger.task.chart;
+        let ends = chart.of_z(rows_of(&[ledger.z(rival), self.climber.z.clone()], ledger.task.dim));
+        let middle = chart.to_z(ends.sum_axis(Axis(0)).insert_axis(Axis(0)) / 2.0);
+        vec![middle.row(0).to_vec().into()]
     }
+}
 
-    /// In the z of `after`, which may have other seams than the ledger of its climb.
-    pub(super) fn peak(&self, before: Ledger<'_>, after: Ledger<'_>) -> Peak {
-        let (old, centre) = (before.z(self.row), after.z(self.row));
-        let stretch = old.zip_map(&centre, |old, new| (0.5 * (old * old - new * new)).exp());
-        let precision = self.curvature.component_mul(&(&stretch * stretch.transpose()));
-        Peak { centre, precision, ln_mass: self.ln_mass }
-    }
+fn lone_count(massifs: &[(f64, usize)]) -> usize {
+    massifs.iter().filter(|(_, arrivals)| *arrivals == 1).count()
+}
 
-    fn of(climber: &Climber) -> Self {
-        let (row, depth, curvature) = (climber.row, climber.depth, climber.curvature.clone());
-        let curvatures = curvature.symmetric_eigenvalues();
-        let ln_determinant: f64 = curvatures.iter().map(|value| value.max(1.0).ln()).sum();
-        Self { row, ln_mass: -depth - 0.5 * ln_determinant, depth, curvature }
-    }
+/// The mass of the massifs that have fewer arrivals.
+fn rare_share(massifs: &[(f64, usize)], arrivals: usize) -> f64 {
+    massifs.iter().filter(|massif| massif.1 < arrivals).map(|(share, _)| share).sum()
+}
 
-    fn is_reached_by(&self, climber: &Climber, ledger: Ledger<'_>) -> bool {
-        let excess = climber.depth - self.depth;
-        let offset = ledger.z(self.row) - &climber.z;
-        let reach = ARRIVAL_REACH * (offset.len() as f64 + excess);
-        ARRIVAL_EXCESS.contains(&excess) && offset.dot(&(&self.curvature * &offset)) < reach
-    }
+/// Those of `rows` that are worth a climb, in the order of their draws, which is random.
+fn best_of(mut rows: Vec<usize>, draws: usize, ledger: Ledger<'_>) -> Vec<usize> {
+    rows.sort_by(|&first, &second| ledger.ln_l(second).total_cmp(&ledger.ln_l(first)));
+    rows.truncate((CLIMBING_SHARE * draws as f64) as usize);
+    rows.sort_unstable();
+    rows
 }

@@ -31,7 +31,7 @@ pub(super) struct Gauge {
     ratios: Vec<f64>,
 }
 
-/// Whether a share needs more draws.
+/// Whether a share that enters ln Z needs more draws.
 pub(super) fn is_vague(share: Estimate) -> bool {
     share.error > WANTED_ERROR * share.value
 }
@@ -45,11 +45,12 @@ impl Gauge {
     ) -> Result<Option<Array2<f64>>> {
         if !self.ratios.is_empty() {
             let calls = (ledger.len() - self.ratios.len()..).zip(&self.ratios);
-            *share =
+            let found =
                 Estimate::mean_of(calls.map(|(row, ratio)| ratio * f64::from(ledger.accepts(row))));
+            // No accepted draw at all says only that the draws were too few.
+            *share = if found.value > 0.0 { found } else { *share };
         }
-        // No accepted draw at all says only that the draws were too few.
-        if (share.value > 0.0 && !is_vague(*share)) || self.ratios.len() >= MAX_DRAWS {
+        if !is_vague(*share) || self.ratios.len() >= MAX_DRAWS {
             return Ok(None);
         }
 

@@ -19,8 +19,9 @@ const UNITS_PER_USUAL_DEFICIT: f64 = 1.5;
 const MAX_STRETCH: f64 = 4.0;
 /// The ceiling is this much of beta ln L above the best call.
 const HEADROOM: f64 = 1.0;
-/// The calls of the climbs lie close together, so each counts for little.
+/// The calls of the climbs lie close together, so each counts for little, and so many are enough.
 const CLIMBS_WEIGHT: f64 = 0.15;
+const MAX_CLIMBS_CALLS: usize = 40_000;
 /// The crowd has as many members as there are calls within this deficit, up to these limits.
 const CROWD_DEFICIT: f64 = 1.5;
 const CROWD_LIMITS: [usize; 2] = [20, 1500];
@@ -72,8 +73,9 @@ impl Syllabus {
         ledger: Ledger<'_>,
         stream: &mut Stream,
     ) -> Result<Self> {
-        let rows: Vec<usize> =
-            census.lessons(climbs.start, ledger).chain(climbs.start..ledger.len()).collect();
+        let some_climbs = climbs.clone().step_by(climbs.len() / MAX_CLIMBS_CALLS + 1);
+        let early = census.lessons(climbs.start, ledger).chain(some_climbs);
+        let rows: Vec<usize> = early.chain(climbs.end..ledger.len()).collect();
         let points = ledger.points(&rows)?;
         let deficits: Vec<f64> = rows.iter().map(|&row| scale.deficit(ledger.ln_l(row))).collect();
         let mut weights: Vec<f64> =
