@@ -24,7 +24,7 @@ const MAX_LONE_SHARE: f64 = 0.03;
 const LONGEST_SEARCH: usize = 60;
 /// Among so many summits of no account, a massif needs more arrivals to vouch for the search.
 const RUGGED_SUMMITS: usize = 20;
-const RUGGED_ARRIVALS: usize = 6;
+const RUGGED_ARRIVALS: usize = 12;
 const LONGEST_RUGGED_SEARCH: usize = 20;
 
 /// Climbs start from this share of the draws. The very best would all lie in the widest basin.
