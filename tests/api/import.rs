@@ -214,3 +214,14 @@ fn an_impossible_header_of_an_imported_layer_is_refused() {
         assert!(matches!(&error, Error::Format(text) if text.contains(cause)), "{to}: {error}");
     }
 }
+
+/// Any other factor could overflow a weight, and the flow's own file would then not load.
+#[test]
+fn a_mask_must_hold_zeros_and_ones() {
+    let (header_len, contents) = safetensors::SafeTensors::read_metadata(EXPORTED_NSF).unwrap();
+    let (_, mask) =
+        contents.tensors().into_iter().find(|(name, _)| name.ends_with(".mask")).unwrap();
+    let mut file = EXPORTED_NSF.to_vec();
+    file[size_of::<u64>() + header_len + mask.data_offsets.0] = u8::MAX;
+    assert!(refusal(&file, "").contains("more than zeros and ones"));
+}

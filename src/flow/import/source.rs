@@ -211,6 +211,11 @@ impl<'a> Source<'a> {
         let shape = [outputs, earlier_outputs.unwrap_or(inputs)];
         let mut weights = self.take(&weight, &shape)?;
         let mask = self.take_if_present(&format!("{name}.mask"), &shape)?;
+        ensure!(
+            mask.iter().flatten().all(|kept| [0.0, 1.0].contains(kept)),
+            Format,
+            "{name}.mask holds more than zeros and ones; check that it is the right file"
+        );
         weights.iter_mut().zip(mask.iter().flatten()).for_each(|(weight, kept)| *weight *= kept);
         let bias = self.take_if_present(&format!("{name}.bias"), &[outputs])?;
 
