@@ -15,8 +15,8 @@ use super::library::{EXOFLOW_CONDITIONS, EXOFLOW_OBSERVABLES, EXOFLOW_PARAMETERS
 use super::model::ModelHandle;
 use super::observation::ObservationHandle;
 use super::posterior::{PosteriorHandle, recorded};
-use crate::flow::Transformed;
-use crate::{Error, Flow, Quantity, Result, Threads};
+use crate::flow::{Processors, Transformed};
+use crate::{Error, Flow, Quantity, Result};
 
 /// A trained conditional invertible network, with its names, units, preprocessing and training
 /// range. It takes and gives values in the user's units.
@@ -225,8 +225,8 @@ pub extern "C" fn exoflow_flow_posterior(
 }
 
 /// Fills `theta[n][parameters]` with the network's own draws, for any n. Nothing checks them or
-/// their condition's range; exoflow_flow_posterior does. `config` gives `threads`, and may be
-/// null. Since 0.1.
+/// their condition's range; exoflow_flow_posterior does. `config` gives `device` and `threads`, and
+/// may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_sample(
     flow: Option<&FlowHandle>,
@@ -245,7 +245,7 @@ pub unsafe extern "C" fn exoflow_flow_sample(
             count,
             call.conditions()?,
             seed.cast_unsigned(),
-            call.threads,
+            call.processors,
         )?);
         Ok(())
     })
@@ -255,8 +255,8 @@ pub unsafe extern "C" fn exoflow_flow_sample(
 /// another sampler or for exoflow_prior_uniform. Each side holds the central 99.8 % of the draws,
 /// is widened at both ends by `margin` times its width, and is cut to the flow's prior. A margin of
 /// 0.5 allows for a flow that is too narrow, and none for a mode that it lacks. `condition` is one
-/// condition, which is empty for the flow of a variational retrieval. `config` gives `threads`, and
-/// may be null. Since 0.1.
+/// condition, which is empty for the flow of a variational retrieval. `config` gives `device` and
+/// `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_bounds(
     flow: Option<&FlowHandle>,
@@ -272,7 +272,7 @@ pub unsafe extern "C" fn exoflow_flow_bounds(
         let call = unsafe { Call::new(flow, config, condition, condition_len)? };
         let lower = unsafe { Output::new("lower", lower, dim)? }.holding(1, call.dim())?;
         let upper = unsafe { Output::new("upper", upper, dim)? };
-        let bounds = call.flow.bounds(call.conditions()?, margin, call.threads)?;
+        let bounds = call.flow.bounds(call.conditions()?, margin, call.processors)?;
         lower.fill(bounds.iter().map(|[lower, _]| lower));
         upper.fill(bounds.iter().map(|[_, upper]| upper));
         Ok(())
@@ -280,7 +280,7 @@ pub unsafe extern "C" fn exoflow_flow_bounds(
 }
 
 /// Fills `ln_density[n]` with the log density of each point in `theta[n][parameters]`. It is
-/// -infinity outside the prior. `config` gives `threads`, and may be null. Since 0.1.
+/// -infinity outside the prior. `config` gives `device` and `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_ln_density(
     flow: Option<&FlowHandle>,
@@ -298,14 +298,14 @@ pub unsafe extern "C" fn exoflow_flow_ln_density(
         let output = unsafe { Output::new("ln_density", ln_density, ln_density_len)? };
         let points = theta.rows(call.dim())?;
         let output = output.holding(points.nrows(), 1)?;
-        output.fill(&call.flow.ln_density(points, call.conditions()?, call.threads)?);
+        output.fill(&call.flow.ln_density(points, call.conditions()?, call.processors)?);
         Ok(())
     })
 }
 
 /// Maps `theta[n][parameters]` to the latent `z[n][parameters]`, and fills `ln_det[n]` with
 /// ln |det dz/dtheta|. A point outside the prior gives a row of NaN and -infinity. `config` gives
-/// `threads`, and may be null. Since 0.1.
+/// `device` and `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_forward(
     flow: Option<&FlowHandle>,
@@ -329,7 +329,7 @@ pub unsafe extern "C" fn exoflow_flow_forward(
 }
 
 /// Maps the latent `z[n][parameters]` to `theta[n][parameters]`, and fills `ln_det[n]` with
-/// ln |det dtheta/dz|. `config` gives `threads`, and may be null. Since 0.1.
+/// ln |det dtheta/dz|. `config` gives `device` and `threads`, and may be null. Since 0.1.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn exoflow_flow_inverse(
     flow: Option<&FlowHandle>,
@@ -370,7 +370,7 @@ pub extern "C" fn exoflow_flow_free(flow: Option<Box<FlowHandle>>) {
 /// The arguments that every evaluation of the network starts with.
 struct Call<'a> {
     flow: &'a Flow,
-    threads: Threads,
+    processors: Processors,
     condition: Input<f64>,
 }
 
@@ -383,7 +383,7 @@ impl<'a> Call<'a> {
     ) -> Result<Self> {
         Ok(Self {
             flow: flow_of(flow)?,
-            threads: config.map_or(Threads::ONE, |handle| handle.0.threads()),
+            processors: config.map(|handle| handle.0.processors()).unwrap_or_default(),
             condition: unsafe { Input::new("condition", condition, condition_len)? },
         })
     }
@@ -402,7 +402,7 @@ impl<'a> Call<'a> {
             &Flow,
             ArrayView2<'_, f64>,
             ArrayView2<'_, f64>,
-            Threads,
+            Processors,
         ) -> Result<Transformed>,
         input: &Input<f64>,
         output: Output<f64>,
@@ -411,7 +411,7 @@ impl<'a> Call<'a> {
         let points = input.rows(self.dim())?;
         let output = output.holding(points.nrows(), self.dim())?;
         let ln_det = ln_det.holding(points.nrows(), 1)?;
-        let transformed = direction(self.flow, points, self.conditions()?, self.threads)?;
+        let transformed = direction(self.flow, points, self.conditions()?, self.processors)?;
         output.fill(&transformed.points);
         ln_det.fill(&transformed.ln_dets);
         Ok(())
