@@ -55,8 +55,8 @@ pub(super) fn doubt(
         Some("the budget cut the search short; raise retrieval.max_model_calls".into())
     } else if let Some(fault) = emulator_fault(tally, rounds, ledger)? {
         Some(format!(
-            "the emulator does not follow ln L ({fault}); look for jumps or many narrow peaks, or tell the model's \
-             predictions in place of ln L, which teach far more"
+            "the emulator does not follow ln L ({fault}); look for jumps or many narrow peaks, or \
+             tell the model's predictions in place of ln L, which teach far more"
         ))
     } else if let Some(Estimate { value, error }) = share {
         Some(format!(

@@ -117,7 +117,6 @@ impl Rounds {
 
         let is_last = self.schedule.is_finished() || (was_cold && !Self::can_afford_one(ledger));
         let Some(land) = self.landscape(task).filter(|_| !is_last) else { return Ok(None) };
-
         let (batch, points, found) =
             Batch::new(self.effort * batch_len(task), &self.schedule, &syllabus, land, stream)?;
         self.new_share = self.new_share_of(&found.cold)?;

@@ -65,16 +65,8 @@ impl Schedule {
     }
 
     pub(super) fn is_finished(&self) -> bool {
-        self.is_calm() || self.is_exhausted()
-    }
-
-    pub(super) fn is_calm(&self) -> bool {
-        self.calm_rounds >= CALM_ROUNDS
-    }
-
-    /// Whether more rounds would be wasted.
-    pub(super) fn is_exhausted(&self) -> bool {
-        self.cold_rounds >= MAX_COLD_ROUNDS || self.noise.is_some_and(|noise| noise > MAX_NOISE)
+        let is_too_noisy = self.noise.is_some_and(|noise| noise > MAX_NOISE);
+        self.calm_rounds >= CALM_ROUNDS || self.cold_rounds >= MAX_COLD_ROUNDS || is_too_noisy
     }
 
     /// A posterior that was hard to learn is likely to have thin branches.
