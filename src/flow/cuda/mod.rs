@@ -24,6 +24,6 @@ mod transformer;
 pub(super) use learner::Learner;
 pub(super) use transformer::{Transformer, Transformers};
 
-pub(super) fn ensure_usable() -> crate::Result<()> {
+pub(super) fn ensure_usable() -> crate::error::Result<()> {
     card::Card::open().map(drop)
 }

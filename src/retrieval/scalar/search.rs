@@ -17,15 +17,20 @@ use crate::retrieval::landscape::latin_hypercube;
 const USUAL_COUNT: usize = 96;
 const CALLS_PER_SQUARED_DIM: usize = 45;
 const CALL_LIMITS: [usize; 2] = [2500, 100_000];
+/// Lesser summits show that there are several basins. For one of them, and for more, the search
+/// goes on to these counts, within these calls. The last meets a basin that drains a twentieth of
+/// the prior in nine runs of ten, and the rounds find most of the rest.
+const WARY_COUNTS: [usize; 2] = [16, 44];
+const MAX_WARY_CALLS: usize = 25_000;
 /// As much mass as lies in massifs that one climb alone has reached may lie in unknown ones (Good
 /// 1953). While that is above this share, the search goes on: for longer the more massifs there
 /// are, and up to so many times its usual calls.
 const MAX_LONE_SHARE: f64 = 0.03;
 const LONGEST_SEARCH: usize = 60;
 /// Among so many summits of no account, a massif needs more arrivals to vouch for the search.
-const RUGGED_SUMMITS: usize = 20;
+const RUGGED_SUMMITS: usize = 30;
 const RUGGED_ARRIVALS: usize = 12;
-const LONGEST_RUGGED_SEARCH: usize = 20;
+const MAX_RUGGED_CALLS: usize = 50_000;
 
 /// Climbs start from this share of the draws. The very best would all lie in the widest basin.
 const CLIMBING_SHARE: f64 = 0.3;
@@ -173,20 +178,23 @@ impl Search {
         let expected_calls = spent_calls as f64 * (self.begun + 1) as f64 / progress.max(1.0);
         let [least, most] = CALL_LIMITS;
         let usual_calls = (CALLS_PER_SQUARED_DIM * task.dim.pow(2)).clamp(least, most);
-        let is_within =
-            |times: usize| expected_calls <= (times * usual_calls).min(task.max_calls / 2) as f64;
-        if self.begun < USUAL_COUNT && is_within(1) {
+        let is_within = |calls: usize| expected_calls <= calls.min(task.max_calls / 2) as f64;
+        let lesser_count = self.summits.lesser_count();
+        let is_wary = WARY_COUNTS.iter().take(lesser_count).any(|&count| self.begun < count);
+        if (self.begun < USUAL_COUNT && is_within(usual_calls))
+            || (is_wary && is_within(MAX_WARY_CALLS))
+        {
             return true;
         }
 
         let massifs = self.summits.massifs();
         // The first to end is alone only for want of the others.
         let is_early = self.begun < 2 * self.active.len();
-        let is_rugged = self.summits.lesser_count() >= RUGGED_SUMMITS;
+        let is_rugged = lesser_count >= RUGGED_SUMMITS;
         let is_unsure = |arrivals| !is_early && rare_share(&massifs, arrivals) > MAX_LONE_SHARE;
         let times = (lone_count(&massifs) * (massifs.len() + 1)).min(LONGEST_SEARCH);
-        (is_within(times) && is_unsure(2))
-            || (is_rugged && is_within(LONGEST_RUGGED_SEARCH) && is_unsure(RUGGED_ARRIVALS))
+        (is_within(times * usual_calls) && is_unsure(2))
+            || (is_rugged && is_within(MAX_RUGGED_CALLS) && is_unsure(RUGGED_ARRIVALS))
     }
 }
 
