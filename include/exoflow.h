@@ -42,7 +42,7 @@
 /**
  * Rises when functions are added.
  */
-#define EXOFLOW_VERSION_MINOR 2
+#define EXOFLOW_VERSION_MINOR 3
 
 /**
  * Rises with fixes.

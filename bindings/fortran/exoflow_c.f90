@@ -19,7 +19,7 @@ module exoflow_c
   integer(c_int32_t), parameter :: EXOFLOW_CHECKPOINT_MISMATCH = 11
   integer(c_int32_t), parameter :: EXOFLOW_CHECKPOINT_LOCKED = 12
   integer(c_int32_t), parameter :: EXOFLOW_VERSION_MAJOR = 0
-  integer(c_int32_t), parameter :: EXOFLOW_VERSION_MINOR = 2
+  integer(c_int32_t), parameter :: EXOFLOW_VERSION_MINOR = 3
   integer(c_int32_t), parameter :: EXOFLOW_VERSION_PATCH = 0
   integer(c_int32_t), parameter :: EXOFLOW_VERSION_NUMBER = 3000
   integer(c_int32_t), parameter :: EXOFLOW_ABI_VERSION = 1

@@ -11,7 +11,7 @@ use crate::error::ensure;
 /// The release that this header belongs to.
 pub const EXOFLOW_VERSION_MAJOR: i32 = 0;
 /// Rises when functions are added.
-pub const EXOFLOW_VERSION_MINOR: i32 = 2;
+pub const EXOFLOW_VERSION_MINOR: i32 = 3;
 /// Rises with fixes.
 pub const EXOFLOW_VERSION_PATCH: i32 = 0;
 /// The same as one number: 1000000 * major + 1000 * minor + patch.

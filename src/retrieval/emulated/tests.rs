@@ -75,8 +75,9 @@ fn a_proposal_that_is_too_narrow_or_misplaced_fails_the_verdict() {
         let peak = (DVector::repeat(DIM, centre), DMatrix::identity(DIM, DIM) * width.powi(2));
         let mixture = Mixture::of_peaks([peak].into_iter(), Tails::Normal).unwrap();
         let mut run = Run::finished();
-        run.learning().correction = Some(Correction::from_mixture(mixture));
-        run.learning().retries = MAX_RETRIES;
+        let learning = run.learning();
+        learning.correction = Some(Correction::from_mixture(mixture));
+        learning.retries = MAX_RETRIES;
         let outcome = run.go_on();
         assert_eq!(outcome.verdict, Verdict::NotConverged, "{:?}", outcome.evidence);
     }
