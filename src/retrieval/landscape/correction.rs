@@ -133,9 +133,11 @@ impl Correction {
         // The pools know the emulator's evidence far better than the checked draws alone do.
         let emulated_ln_z =
             WeightSums::of(self.used().map(|(pool, ln_share)| pool.ln_z + ln_share)).ln_sum();
+        // Only a bare ln L can hide a rejection in a huge penalty.
+        let floor = if task.has_residuals { f64::MIN } else { WALL };
         let is_letdown = |draw: &Checked| {
             let error = task.likelihood.ln_l(calls.chi_squared(draw.row)) - draw.emulated_ln_l;
-            (WALL..LETDOWN).contains(&error)
+            (floor..LETDOWN).contains(&error)
         };
         let ln_letdowns = WeightSums::of(checked.clone().filter(is_letdown).map(emulated)).ln_sum();
         let letdowns = (ln_letdowns - emulated_sums.ln_sum()).exp();
