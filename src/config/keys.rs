@@ -4,7 +4,7 @@ use std::path::Path;
 
 use toml::{Table, Value};
 
-use super::paths;
+use super::paths::{self, items_of};
 use crate::error::{Error, Result, ensure};
 
 /// The one list of tables.
@@ -79,13 +79,5 @@ pub(super) fn merge(table: &mut Table, changes: Table) {
             (Some(Value::Table(inner)), Value::Table(changes)) => merge(inner, changes),
             (_, value) => drop(table.insert(key, value)),
         }
-    }
-}
-
-/// The items of a list, or a lone value.
-pub(super) fn items_of(value: &mut Value) -> &mut [Value] {
-    match value {
-        Value::Array(items) => items,
-        lone => std::slice::from_mut(lone),
     }
 }

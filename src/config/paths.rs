@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
 
-use super::keys::items_of;
 use crate::error::{Error, Result};
 
 /// Each is a path or a list of them, and any table on the way may be a list of tables.
@@ -62,5 +61,13 @@ fn foreign_notation(text: &str) -> Option<&'static str> {
         Some("and only a shell knows what ~ means; write the home folder out")
     } else {
         None
+    }
+}
+
+/// The items of a list, or a lone value.
+pub(super) fn items_of(value: &mut Value) -> &mut [Value] {
+    match value {
+        Value::Array(items) => items,
+        lone => std::slice::from_mut(lone),
     }
 }

@@ -12,8 +12,8 @@
 use candle_core::{Device, Tensor};
 
 use super::bend::{Bend, CONTROLS};
+use super::direction::Direction;
 use super::features::{Features, Subnets};
-use super::layer::Direction;
 use super::ops;
 use super::subnet::{Dense, Subnet};
 use crate::error::Result;

@@ -3,7 +3,6 @@
 use candle_core::{Device, Tensor};
 use ndarray::ArrayView2;
 
-use super::network::Network;
 use crate::error::Result;
 
 pub(super) struct Chunk {
@@ -15,31 +14,24 @@ pub(super) struct Chunk {
 }
 
 impl Chunk {
-    pub(super) fn new(network: &Network, points: usize) -> Self {
-        Self::with_conditions(network, points, points)
-    }
-
-    /// `condition_count` is 1 or `points`.
-    pub(super) fn with_conditions(
-        network: &Network,
+    /// All zeros. `condition_count` is 1 or `points`.
+    pub(super) fn new(
+        [dim, condition_dim]: [usize; 2],
         points: usize,
         condition_count: usize,
     ) -> Self {
         Self {
             points,
-            values: vec![0.0; network.dim * points],
-            conditions: vec![0.0; network.condition_dim * condition_count],
+            values: vec![0.0; dim * points],
+            conditions: vec![0.0; condition_dim * condition_count],
             condition_count,
         }
     }
 
     /// From one point a row.
-    pub(super) fn of_rows(
-        network: &Network,
-        values: ArrayView2<'_, f64>,
-        conditions: ArrayView2<'_, f64>,
-    ) -> Self {
-        let mut chunk = Self::new(network, values.nrows());
+    pub(super) fn of_rows(values: ArrayView2<'_, f64>, conditions: ArrayView2<'_, f64>) -> Self {
+        let points = values.nrows();
+        let mut chunk = Self::new([values.ncols(), conditions.ncols()], points, points);
         for point in 0..chunk.points {
             chunk.set(point, &values.row(point).to_vec(), &conditions.row(point).to_vec());
         }

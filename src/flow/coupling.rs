@@ -8,9 +8,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::direction::Direction;
 use super::features::{Features, Subnets};
-use super::layer::Direction;
-use super::network::CLAMPS;
+use super::limits::CLAMPS;
 use crate::error::Result;
 
 /// FrEIA's rounding of 2 / pi.

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::network::{MAX_DIM, MAX_OBSERVABLES};
+use super::limits::{MAX_DIM, MAX_OBSERVABLES};
 use super::noise::Noise;
 use super::preprocess::{ParameterMap, Scaling};
 use crate::error::{Result, ensure};

@@ -8,16 +8,10 @@ use ndarray::Array2;
 
 use super::autoregressive::Autoregressive;
 use super::coupling::{Coupling, scale_and_shift};
+use super::direction::Direction;
 use super::features::{Features, Subnets};
 use super::masked::Masked;
 use crate::error::Result;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Direction {
-    /// From parameters to the latent space.
-    Forward,
-    Inverse,
-}
 
 #[derive(Clone)]
 pub(super) enum Layer {
@@ -43,13 +37,6 @@ pub(super) struct Linear {
 pub(super) struct Rescaling {
     pub ln_scales: Tensor,
     pub shifts: Tensor,
-}
-
-impl Direction {
-    /// That of a layer's log-determinant.
-    pub(super) fn sign(self) -> f32 {
-        if self == Self::Forward { 1.0 } else { -1.0 }
-    }
 }
 
 impl Layer {

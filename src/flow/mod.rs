@@ -17,9 +17,11 @@ mod coupling;
 mod cuda;
 mod description;
 mod device;
+mod direction;
 mod features;
 mod import;
 mod layer;
+mod limits;
 mod masked;
 mod network;
 mod noise;
@@ -35,7 +37,7 @@ use std::path::Path;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, ArrayViewMut2, Axis, aview1, s};
 
 use self::chunk::Chunk;
-use self::layer::Direction;
+use self::direction::Direction;
 use self::network::Network;
 use crate::error::{Error, Result, ensure, ensure_finite, ensure_shape};
 use crate::formats::file;
@@ -364,7 +366,8 @@ impl Job<'_> {
     fn preprocess(&mut self, conditions: ArrayView2<'_, f64>) -> Result<Chunk> {
         let Flow { description, network, .. } = self.flow;
         let points = self.points.nrows();
-        let mut chunk = Chunk::with_conditions(network, points, conditions.nrows().min(points));
+        let condition_count = conditions.nrows().min(points);
+        let mut chunk = Chunk::new([network.dim, network.condition_dim], points, condition_count);
         let mut point = vec![0.0; network.dim];
         let mut condition = vec![0.0; conditions.ncols()];
         let mut features = Vec::new();

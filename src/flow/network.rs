@@ -10,24 +10,16 @@ use serde::{Deserialize, Serialize};
 use super::bend::CONTROLS;
 use super::chunk::Chunk;
 use super::coupling::{Affine, Coupling, Wiring};
+use super::direction::Direction;
 use super::features::{Features, Subnets};
-use super::layer::{Direction, Layer};
+use super::layer::Layer;
+use super::limits::{CLAMPS, MAX_BLOCKS, MAX_HIDDEN_LAYERS, MAX_WEIGHTS, MAX_WIDTH};
 use super::ops;
 use super::subnet::Subnet;
 use crate::error::{Result, ensure};
 use crate::numerics::matrix::Matrix;
 use crate::numerics::normal;
 use crate::numerics::random::{self, Purpose, Stream};
-
-pub(super) const MAX_DIM: usize = 1024;
-pub(super) const MAX_OBSERVABLES: usize = 10_000;
-pub(super) const MAX_BLOCKS: usize = 64;
-/// An imported block can become four layers.
-pub(super) const MAX_LAYERS: usize = 4 * MAX_BLOCKS;
-pub(super) const MAX_HIDDEN_LAYERS: usize = 16;
-pub(super) const MAX_WIDTH: usize = 8192;
-pub(super) const CLAMPS: [f32; 2] = [0.01, 20.0];
-pub(super) const MAX_WEIGHTS: usize = 1 << 28;
 
 /// From this many elements on, candle starts a global pool of threads that a `fork` would lose.
 const CANDLE_POOL_ELEMENTS: usize = 65_536;
@@ -175,6 +167,11 @@ impl Network {
         self.subnets.extend(subnets.map(Arc::new));
         let coupling = Coupling { wiring: Wiring::Glow, split, affine, first_subnet };
         self.layers.push(Layer::Coupling(coupling));
+    }
+
+    /// Room for so many points, each with its own condition.
+    pub(super) fn chunk(&self, points: usize) -> Chunk {
+        Chunk::new([self.dim, self.condition_dim], points, points)
     }
 
     /// The most points for one call of [`Self::apply`].

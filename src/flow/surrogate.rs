@@ -7,8 +7,8 @@ use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
 use super::autoregressive::Autoregressive;
-use super::chunk::Chunk;
-use super::layer::{Direction, Layer};
+use super::direction::Direction;
+use super::layer::Layer;
 use super::network::{Network, chunk_points};
 use super::preprocess::{ParameterMap, Whitening};
 use super::subnet::Subnet;
@@ -124,7 +124,7 @@ impl Surrogate {
 
         let mut point = vec![0.0; self.dim()];
         for mut rows in points.axis_chunks_iter_mut(Axis(0), network.chunk_points()) {
-            let mut chunk = Chunk::new(&network, rows.nrows());
+            let mut chunk = network.chunk(rows.nrows());
             let mut whitening_ln_det = 0.0;
             for (index, row) in rows.outer_iter().enumerate() {
                 row.assign_to(&mut point[..]);

@@ -11,12 +11,13 @@ use super::autoregressive::Autoregressive;
 use super::coupling::{Affine, Coupling, Wiring};
 use super::description::Description;
 use super::layer::{Layer, Linear, Rescaling};
+use super::limits::{MAX_HIDDEN_LAYERS, MAX_LAYERS, MAX_OBSERVABLES, MAX_WIDTH};
 use super::masked::{Masked, Univariate};
-use super::network::{MAX_HIDDEN_LAYERS, MAX_LAYERS, MAX_OBSERVABLES, MAX_WIDTH, Network};
+use super::network::Network;
 use super::ops;
 use super::preprocess::ParameterMap;
 use super::subnet::Subnet;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::formats::tensor_file::{Format, Reader, Writer};
 
 pub(crate) const MAX_BYTES: usize = 2 << 30;
@@ -105,9 +106,11 @@ pub(super) fn encode(description: &Description, network: &Network) -> Result<Vec
     let layers = layers.collect::<Result<_>>()?;
     let description = description.clone();
     // A file that needs nothing of version 2 stays open to the releases that read only 1.
-    let has_sigmas = description.noise.as_ref().is_some_and(|noise| !noise.is_relative());
-    let has_bounds = matches!(&description.parameter_map, ParameterMap::Scaled(scalings) if scalings.iter().any(|it| it.bounds.is_some()));
-    let version = if has_sigmas || has_bounds { FORMAT.version } else { 1 };
+    let has_bounds = match &description.parameter_map {
+        ParameterMap::Scaled(scalings) => scalings.iter().any(|it| it.bounds.is_some()),
+        _ => false,
+    };
+    let version = if description.has_sigmas() || has_bounds { FORMAT.version } else { 1 };
     stored.finish(FORMAT, &Header { version, description, embedding, layers })
 }
 
@@ -328,7 +331,7 @@ impl Decoder<'_> {
     }
 
     /// Blames the layer that is being read.
-    fn damaged(&self, flaw: &str) -> crate::Error {
+    fn damaged(&self, flaw: &str) -> Error {
         FORMAT.damaged(format!("layer {} {flaw}", self.network.layers.len()))
     }
 }

@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::flow::adam::{Adam, Stride};
 use crate::flow::chunk::Chunk;
 use crate::flow::device::not_built;
-use crate::flow::layer::Direction;
+use crate::flow::direction::Direction;
 use crate::flow::network::Network;
 use crate::flow::subnet::Subnet;
 use crate::numerics::matrix::Matrix;

@@ -9,8 +9,8 @@ use ndarray::Array2;
 use super::kernels::Operation;
 use super::program::{Program, Purpose, Span};
 use crate::error::{Error, Result};
+use crate::flow::direction::Direction;
 use crate::flow::features::{Features, Subnets};
-use crate::flow::layer::Direction;
 use crate::flow::network::{Network, loss_terms};
 use crate::flow::ops;
 

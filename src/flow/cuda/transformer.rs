@@ -9,7 +9,7 @@ use super::machine::Machine;
 use super::recording;
 use crate::error::{Result, ensure};
 use crate::flow::chunk::Chunk;
-use crate::flow::layer::Direction;
+use crate::flow::direction::Direction;
 use crate::flow::network::Network;
 use crate::numerics::matrix::Matrix;
 

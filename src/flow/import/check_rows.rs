@@ -10,7 +10,7 @@ use super::options::ImportOptions;
 use super::questions::Question;
 use crate::error::{Error, Result, ensure, rounded};
 use crate::flow::chunk::Chunk;
-use crate::flow::layer::Direction;
+use crate::flow::direction::Direction;
 use crate::flow::network::Network;
 use crate::formats::file;
 use crate::numerics::memory;
@@ -150,7 +150,7 @@ fn largest_error(network: &Network, rows: ArrayView2<'_, f64>) -> Result<f64> {
     for rows in rows.axis_chunks_iter(Axis(0), network.chunk_points()) {
         let (inputs, expected) = rows.split_at(Axis(1), dim + network.condition_dim);
         let (x, conditions) = inputs.split_at(Axis(1), dim);
-        let mut chunk = Chunk::of_rows(network, x, conditions);
+        let mut chunk = Chunk::of_rows(x, conditions);
         let ln_dets = network.transform(Direction::Forward, &mut chunk, &mut Vec::new())?;
         for (point, expected) in expected.outer_iter().enumerate() {
             let mut found = vec![ln_dets[point]; dim + 1];

@@ -15,6 +15,7 @@ mod gradients;
 mod numpy_random;
 mod options;
 mod questions;
+mod reading;
 mod source;
 mod zuko;
 
@@ -72,7 +73,7 @@ impl Flow {
             ensure_shape(name, values.dim(), (rows, columns))?;
             ensure_finite(name, values)?;
         }
-        let chunk = Chunk::of_rows(network, x, conditions);
+        let chunk = Chunk::of_rows(x, conditions);
         imported.gradients(&chunk)
     }
 }

@@ -7,7 +7,7 @@ use toml::Table;
 
 use crate::error::{Error, Result, ensure};
 use crate::flow::Activation;
-use crate::flow::network::CLAMPS;
+use crate::flow::limits::CLAMPS;
 
 /// The `[import]` table: what a state_dict does not record. A setting that a model needs has no
 /// default, since a wrong one still gives plausible draws. It is stated, or check rows identify it.

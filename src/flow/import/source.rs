@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::error::{Error, Result, ensure};
 use crate::flow::Activation;
-use crate::flow::network::{MAX_HIDDEN_LAYERS, MAX_WEIGHTS, MAX_WIDTH, Network};
+use crate::flow::limits::{MAX_HIDDEN_LAYERS, MAX_WEIGHTS, MAX_WIDTH};
+use crate::flow::network::Network;
 use crate::flow::subnet::{Dense, Subnet};
 use crate::formats::state_dict::Tensor;
 use crate::numerics::matrix::View;

@@ -17,8 +17,8 @@ use candle_core::{CpuStorage, CustomOp2, Device, Layout, Shape, Tensor};
 
 use self::stages::Stages;
 use super::autoregressive::keeps_order;
+use super::direction::Direction;
 use super::features::{Features, Subnets};
-use super::layer::Direction;
 use super::ops;
 use super::subnet::Subnet;
 use crate::error::Result;

@@ -4,8 +4,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::number::Number;
-use crate::flow::layer::Direction;
-use crate::flow::network::CLAMPS;
+use crate::flow::direction::Direction;
+use crate::flow::limits::CLAMPS;
 
 pub(in crate::flow) const MAX_BINS: usize = 64;
 /// A spline is the identity beyond this distance from zero.

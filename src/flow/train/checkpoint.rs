@@ -5,7 +5,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use super::data::TrainingSet;
-use super::run::State;
+use super::state::State;
 use super::{Architecture, Learner, Progress, Trainer, TrainingOptions};
 use crate::error::{Error, Result};
 use crate::flow::adam::Counters;

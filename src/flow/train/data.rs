@@ -81,7 +81,7 @@ pub(super) fn chunk(
     (all, rows): (ArrayView2<'_, f64>, &[u32]),
     stream: &mut Stream,
 ) -> Chunk {
-    let mut chunk = Chunk::new(network, rows.len());
+    let mut chunk = network.chunk(rows.len());
     let mut values = vec![0.0; all.ncols()];
     let (mut measured, mut features) = (vec![0.0; description.condition_len()], Vec::new());
     for (point, &row) in rows.iter().enumerate() {

@@ -11,7 +11,7 @@ use super::tape::{Recording, Tape, transpose};
 use crate::error::{Error, Result};
 use crate::flow::adam::{Adam, Stride};
 use crate::flow::chunk::Chunk;
-use crate::flow::layer::Direction;
+use crate::flow::direction::Direction;
 use crate::flow::network::{Network, loss_terms};
 use crate::flow::ops;
 use crate::flow::subnet::{Dense, Subnet};
@@ -187,7 +187,7 @@ mod tests {
             let last = unshared(subnet).unwrap().layers.last_mut().unwrap();
             last.rows_mut().flatten().for_each(|value| *value = 0.1 * normal::draw(stream) as f32);
         }
-        let mut chunk = Chunk::new(&network, POINTS);
+        let mut chunk = network.chunk(POINTS);
         for point in 0..POINTS {
             let values: Vec<f64> = (0..dim + conditions).map(|_| normal::draw(stream)).collect();
             chunk.set(point, &values[..dim], &values[dim..]);

@@ -5,7 +5,7 @@ use super::options::{Conditions, MAX_ROWS};
 use super::source::{Columns, Feed};
 use crate::error::{Error, Result, ensure};
 use crate::flow::description::Description;
-use crate::flow::network::{MAX_DIM, MAX_OBSERVABLES};
+use crate::flow::limits::{MAX_DIM, MAX_OBSERVABLES};
 use crate::flow::noise::Noise;
 use crate::flow::preprocess::{ParameterMap, Scaling, Tally};
 use crate::problem::{Quantity, list_names};

@@ -8,15 +8,14 @@ use std::time::{Duration, Instant};
 
 use super::data::{self, TrainingSet};
 use super::learner::even_chunks;
+use super::state::State;
 use super::store::{RowStore, Window};
-use super::{Learner, Progress, Trainer, TrainingProgress, TrainingWatcher, checkpoint};
+use super::{Progress, Trainer, TrainingProgress, TrainingWatcher, checkpoint};
 use crate::error::Result;
 use crate::flow::adam::Stride;
 use crate::flow::chunk::Chunk;
-use crate::flow::description::Description;
-use crate::flow::layer::Direction;
+use crate::flow::direction::Direction;
 use crate::flow::network::Network;
-use crate::flow::subnet::Subnet;
 use crate::flow::{Device, cuda};
 use crate::numerics::random::{self, Purpose};
 use crate::numerics::{Threads, memory};
@@ -25,40 +24,6 @@ use crate::numerics::{Threads, memory};
 const WARM_UP_SHARE: f64 = 0.02;
 /// The most work that a kill can cost. The moments of writing change no result.
 const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
-
-/// All that a checkpoint holds.
-pub(super) struct State {
-    pub description: Description,
-    /// Of the training set's columns.
-    pub signatures: Vec<f64>,
-    pub learner: Learner,
-    /// The weights of the best epoch, once there is one.
-    pub best: Option<Vec<Arc<Subnet>>>,
-    /// One for each finished epoch.
-    pub history: Vec<Progress>,
-    /// In the unfinished epoch: the rows that were trained on, and the sum of their losses.
-    pub rows_done: usize,
-    pub loss_sum: f64,
-}
-
-impl State {
-    pub(super) fn new(description: Description, signatures: Vec<f64>, learner: Learner) -> Self {
-        Self {
-            description,
-            signatures,
-            learner,
-            best: None,
-            history: Vec::new(),
-            rows_done: 0,
-            loss_sum: 0.0,
-        }
-    }
-
-    pub(super) fn best_epoch(&self) -> Option<Progress> {
-        let finite = self.history.iter().filter(|epoch| epoch.validation_loss.is_finite());
-        finite.min_by(|one, other| one.validation_loss.total_cmp(&other.validation_loss)).copied()
-    }
-}
 
 pub(super) struct Run<'a> {
     trainer: &'a Trainer,

@@ -17,7 +17,7 @@ use super::tape::{Record, transpose};
 use crate::error::Result;
 use crate::flow::adam::{Adam, Stride};
 use crate::flow::bend::{CONTROLS, Slopes};
-use crate::flow::layer::Direction;
+use crate::flow::direction::Direction;
 use crate::flow::subnet::{Dense, Subnet};
 use crate::flow::surrogate::Surrogate;
 use crate::numerics::matrix::Matrix;

@@ -5,11 +5,13 @@ mod shard;
 mod simulator;
 mod tables;
 
+use std::path::Path;
+
 use ndarray::{ArrayView1, ArrayView2, Axis, concatenate};
 use serde::{Deserialize, Serialize};
 
 use super::TrainingOptions;
-use crate::error::{Result, ensure, ensure_finite, ensure_shape};
+use crate::error::{Error, Result, ensure, ensure_finite, ensure_shape};
 use crate::numerics::Threads;
 use crate::problem::{Factors, Model, Prior, Quantity};
 
@@ -17,6 +19,8 @@ pub use shard::Shard;
 
 /// About this many values make a block: milliseconds of a fast model, and a moment of a slow one.
 const BLOCK_VALUES: usize = 1 << 14;
+/// The stage of a source that is not simulated now.
+const READING: &str = "reading";
 
 /// The caller's own model. It fills `y`, its second argument, for one `theta`. It leaves a NaN
 /// there to reject the point, and an error ends the call.
@@ -184,5 +188,9 @@ fn of_arrays<'a>(
         Ok(())
     };
     let pour = Box::new(pour);
-    Ok(Feed { columns, len: Some(len), is_simulated: false, stage: tables::STAGE, pour })
+    Ok(Feed { columns, len: Some(len), is_simulated: false, stage: READING, pour })
+}
+
+fn changed(path: &Path) -> Error {
+    Error::Format(format!("{path:?} changed while it was read; wait for the job that writes it"))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Block, Columns, Feed, Sink, Source, simulator, tables};
+use super::{Block, Columns, Feed, READING, Sink, Source, changed, simulator};
 use crate::error::{Error, Result, ensure};
 use crate::flow::train::{Trainer, TrainingProgress, TrainingWatcher};
 use crate::formats::row_file::{self, RowReader};
@@ -148,7 +148,7 @@ pub(super) fn open(mut shards: Vec<(PathBuf, Header)>) -> Result<Feed<'static>> 
         let mut done = 0;
         for (path, header) in &shards {
             let reopened = open_file(path)?.filter(|(now, _)| now == header);
-            let (_, mut reader) = reopened.ok_or_else(|| tables::changed(path))?;
+            let (_, mut reader) = reopened.ok_or_else(|| changed(path))?;
             while reader.rows_left > 0 {
                 let first = header.rows().end - reader.rows_left;
                 let rows = reader.next(block_rows).map_err(|error| error.in_file(path))?;
@@ -161,7 +161,7 @@ pub(super) fn open(mut shards: Vec<(PathBuf, Header)>) -> Result<Feed<'static>> 
         Ok(())
     };
     let pour = Box::new(pour);
-    Ok(Feed { columns, len: Some(len), is_simulated: true, stage: tables::STAGE, pour })
+    Ok(Feed { columns, len: Some(len), is_simulated: true, stage: READING, pour })
 }
 
 /// A shard that is missing may be one whose job died of its points, so the rest could be biased.

@@ -7,7 +7,7 @@ use ndarray::{ArrayView2, ArrayViewMut2, Axis, aview1};
 use super::{Block, Columns, Feed, Function, Sink, Source};
 use crate::error::{Error, Result, ensure};
 use crate::flow::TrainingOptions;
-use crate::flow::network::MAX_OBSERVABLES;
+use crate::flow::limits::MAX_OBSERVABLES;
 use crate::numerics::random::{self, Purpose};
 use crate::numerics::{Threads, memory};
 use crate::problem::{Model, Prior};

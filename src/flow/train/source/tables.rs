@@ -6,13 +6,11 @@ use std::path::{Path, PathBuf};
 use ndarray::{Array2, s};
 
 use super::choice::Choice;
-use super::{Block, Columns, Feed, OBSERVABLES, PARAMETERS, Sink, shard};
+use super::{Block, Columns, Feed, OBSERVABLES, PARAMETERS, READING, Sink, changed, shard};
 use crate::error::{Error, Result, ensure};
 use crate::flow::TrainingOptions;
 use crate::formats::bulk::{self, Part};
 use crate::numerics::memory;
-
-pub(super) const STAGE: &str = "reading";
 
 /// Every file is checked before the first is read.
 pub(super) fn open(options: &TrainingOptions) -> Result<Feed<'static>> {
@@ -35,10 +33,6 @@ pub(super) fn open(options: &TrainingOptions) -> Result<Feed<'static>> {
             options.tables
         ))),
     }
-}
-
-pub(super) fn changed(path: &Path) -> Error {
-    Error::Format(format!("{path:?} changed while it was read; wait for the job that writes it"))
 }
 
 /// A folder stands for its files in the order of their names. Drafts, like all hidden files, are
@@ -82,7 +76,7 @@ fn open_tables(paths: Vec<PathBuf>, options: TrainingOptions) -> Result<Feed<'st
         }
         Ok(())
     };
-    Ok(Feed { columns, len: None, is_simulated: false, stage: STAGE, pour: Box::new(pour) })
+    Ok(Feed { columns, len: None, is_simulated: false, stage: READING, pour: Box::new(pour) })
 }
 
 struct OpenTable<'a> {
