@@ -33,7 +33,7 @@ validate: library
 	@tests/run tests/long $(SUITES)
 
 # PYTHON must have the packages of benches/requirements.txt.
-bench: target/examples/k2_111b
+bench: target/examples/k2_111b program
 	PYTHONPATH=bindings/python $(PYTHON) benches/run.py $(ROWS)
 
 lint:

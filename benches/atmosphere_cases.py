@@ -1,4 +1,4 @@
-"""The three cases of Yip et al. and two on k-tables, with the tables that they need."""
+"""The three cases of Yip et al., two on k-tables and three of odd sizes, with the tables that they need."""
 
 import dataclasses
 from pathlib import Path
@@ -15,6 +15,9 @@ RESOLUTION = 15_000
 RANGE_UM = (0.3, 50.0)
 PRESSURES_BAR = np.logspace(-5, 2, 22)
 TEMPERATURES_K = np.concatenate([np.arange(100.0, 2001, 100), np.arange(2200.0, 3401, 200)])
+
+# Gases with no table of their own, and whose they take.
+STAND_INS = {"HCN": "C2H2", "H2S": "SO2", "PH3": "NH3"}
 
 BOTTOM_PA, TOP_PA = 1e6, 1e-5
 HE_H2 = 0.175
@@ -69,6 +72,11 @@ class Case:
         return "\n".join(lines)
 
 
+def even_bins(first_um: float, last_um: float, count: int) -> tuple[Array, Array]:
+    edges_um = np.geomspace(first_um, last_um, count + 1)
+    return (edges_um[1:] + edges_um[:-1]) / 2, np.diff(edges_um)
+
+
 def cases(reference: Path) -> list[Case]:
     def bins_of(file: str) -> tuple[Array, Array]:
         table = np.loadtxt(reference / "data/spectra" / file)
@@ -81,6 +89,8 @@ def cases(reference: Path) -> list[Case]:
     five_gases = {"H2O": -5.0, "CH4": -5.0, "CO2": -5.0, "NH3": -8.0, "CO": -8.0}
     two_gases = {"H2O": -4.0, "CH4": -3.0}
     four_gases = {"H2O": -3.7, "CO": -3.5, "CO2": -6.0, "CH4": -7.0}
+    ten_gases = five_gases | dict.fromkeys(["C2H2", "SO2", *STAND_INS], -7.0)
+    jwst = even_bins(0.83, 5.2, 5000)
     nodes_k = [1806.0, 1610.0, 1420.0, 1366.0, 1340.0]
     return [
         Case("case1", "transit", *hd209458, 70, [1130.0], {"H2O": -4.0}, wfc3, (-18.0, 40.0, 0.0)),
@@ -89,6 +99,9 @@ def cases(reference: Path) -> list[Case]:
         Case("case3_eclipse", "eclipse", *wasp43, 50, nodes_k, two_gases, broad),
         Case("ktable", "transit", *hd209458, 70, [1449.0], four_gases, None),
         Case("ktable_eclipse", "eclipse", *wasp43, 50, nodes_k, four_gases, None),
+        Case("bins20", "transit", *hd209458, 37, [900.0], two_gases, even_bins(2.9, 5.2, 20)),
+        Case("bins5000", "transit", *hd209458, 101, nodes_k, ten_gases, jwst),
+        Case("bins5000_eclipse", "eclipse", *wasp43, 43, nodes_k, ten_gases, jwst),
     ]
 
 
@@ -105,7 +118,8 @@ def write_full_size_table(source: Path, gas: str) -> None:
     count = round(RESOLUTION * np.log(RANGE_UM[1] / RANGE_UM[0]))
     wavenumbers = np.geomspace(1e4 / RANGE_UM[1], 1e4 / RANGE_UM[0], count)
     draft = path.with_suffix(".draft")
-    with h5py.File(source / path.name) as coarse, h5py.File(draft, "w") as fine:
+    coarse_path = source / f"{STAND_INS.get(gas, gas)}.xsec.h5"
+    with h5py.File(coarse_path) as coarse, h5py.File(draft, "w") as fine:
         points = np.searchsorted(coarse["bin_edges"][:-1], wavenumbers)
         pressures = nearest(np.log(coarse["p"][()]), np.log(PRESSURES_BAR))
         temperatures = nearest(coarse["t"][()], TEMPERATURES_K)

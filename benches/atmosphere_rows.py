@@ -1,9 +1,8 @@
 """Spectra and their derivatives, beside TauREx and ExoJAX.
 
-The tables and bins come from the folder $EXOFLOW_REFERENCE_DIR.
+The tables and bins come from the folder $EXOFLOW_REFERENCE_DIR. $CASES chooses among the cases.
 """
 
-import ctypes
 import dataclasses
 import os
 import subprocess
@@ -11,6 +10,7 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 import capi
@@ -19,7 +19,6 @@ from atmosphere_cases import TABLES, Case, cases, write_full_size_table
 from taurex_peer import Taurex
 from timing import ROOT, Row, race
 
-OBSERVABLES = 1
 PPM = 1e-6
 
 TAUREX_AGREEMENT = 0.1 * PPM
@@ -27,7 +26,7 @@ TAUREX_AGREEMENT = 0.1 * PPM
 EXOJAX_AGREEMENT = 1000 * PPM
 # Prints the peak memory in kB of a process that builds a model and does nothing else.
 MEASURE_MEMORY = """import sys, capi
-capi.make("model_new", capi.make("config_new", sys.argv[1]))
+capi.model_of(sys.argv[1])
 print(next(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line))"""
 
 
@@ -35,11 +34,9 @@ def our_calls(
     case: Case, opacities: Path, conventions: str
 ) -> tuple[list[Callable[[], None]], capi.Array]:
     """The value, gradient and Jacobian at each point, and the array that they fill with depths."""
-    model = capi.make("model_new", capi.make("config_new", case.config(opacities, conventions)))
-    bins = ctypes.c_int64()
-    capi.call("model_count", model, OBSERVABLES, ctypes.byref(bins))
+    model = capi.model_of(case.config(opacities, conventions))
     theta = case.points()
-    y = np.empty((len(theta), bins.value))
+    y = np.empty((len(theta), capi.count("model", model, capi.OBSERVABLES)))
     calls = [
         capi.prepared("model_evaluate", model, theta, y),
         capi.prepared("model_vjp", model, theta, np.ones_like(y), y, np.empty_like(theta)),
@@ -83,8 +80,22 @@ def report_memory(wfc3: Case, five_gases: Case) -> None:
     config = dataclasses.replace(five_gases, bins_um=wfc3.bins_um).config(TABLES, "accurate")
     command = [sys.executable, "-c", MEASURE_MEMORY, config]
     peak_mb = int(subprocess.check_output(command, cwd=ROOT / "benches")) / 1000
-    files_mb = sum(path.stat().st_size for path in TABLES.glob("*.h5")) / 1e6
+    tables = [TABLES / f"{gas}.xsec.h5" for gas in five_gases.log10_ratios]
+    files_mb = sum(path.stat().st_size for path in tables) / 1e6
     print(f"five gases for WFC3: {peak_mb:.0f} MB at the peak, from {files_mb:.0f} MB of files")
+
+
+def loading_row(case: Case) -> Row:
+    """Beside reading the same tables whole, as TauREx does."""
+
+    def read() -> None:
+        for gas in case.log10_ratios:
+            with h5py.File(TABLES / f"{gas}.xsec.h5") as file:
+                file["xsecarr"][()]
+
+    config = case.config(TABLES, "accurate")
+    ours, theirs = race(lambda: capi.free("model", capi.model_of(config)), read)
+    return Row(f"atmosphere/{case.name}/load", "c", ours, "h5py", theirs)
 
 
 def rows() -> Iterator[Row]:
@@ -94,8 +105,11 @@ def rows() -> Iterator[Row]:
         return
     reference = Path(folder).resolve()
     every_case = cases(reference)
-    for gas in every_case[1].log10_ratios:
+    for gas in {gas for case in every_case for gas in case.log10_ratios}:
         write_full_size_table(reference / "data/opacity/xsec", gas)
     report_memory(every_case[0], every_case[1])
+    yield loading_row(every_case[1])
+    chosen = os.environ.get("CASES", "").split()
     for case in every_case:
-        yield from rows_of(case, reference)
+        if case.name in chosen or not chosen:
+            yield from rows_of(case, reference)

@@ -1,11 +1,16 @@
 """The paper's cINN in FrEIA, on a toy problem."""
 
+import functools
 import tempfile
+from collections.abc import Callable
+from pathlib import Path
 
 import FrEIA.framework
 import FrEIA.modules
 import numpy as np
+import onnxruntime
 import torch
+from numpy.typing import NDArray
 
 import capi
 from capi import Array
@@ -17,6 +22,10 @@ BLOCKS = 8
 CLAMP = 2.0
 BATCH = 512
 LEARNING_RATE = 1e-3
+
+Single = NDArray[np.float32]
+Inverse = Callable[[Single], Single]
+Loss = Callable[[torch.Tensor, torch.Tensor], torch.Tensor]
 
 
 def toy_set(rows: int) -> tuple[Array, Array]:
@@ -63,17 +72,48 @@ class Peer:
         weights = [weight for weight in self.network.parameters() if weight.requires_grad]
         self.adam = torch.optim.Adam(weights, LEARNING_RATE, fused=True)
 
-    def step(self) -> None:
-        rows = torch.randint(len(self.theta), (BATCH,))
+    def loss(self, theta: torch.Tensor, y: torch.Tensor) -> torch.Tensor:
+        z, ln_det = self.network(theta, c=[y])
+        return (0.5 * z.square().sum(1) - ln_det).mean()
+
+    def step(self, loss: Loss | None = None) -> None:
+        rows = torch.randint(len(self.theta), (BATCH,), device=self.theta.device)
         self.adam.zero_grad()
-        z, ln_det = self.network(self.theta[rows], c=[self.y[rows]])
-        (0.5 * z.square().sum(1) - ln_det).mean().backward()
+        (loss or self.loss)(self.theta[rows], self.y[rows]).backward()
         self.adam.step()
 
-    def inverse(self, z: torch.Tensor) -> torch.Tensor:
-        """Under the first row's condition."""
-        with torch.inference_mode():
-            return self.network(z, c=[self.y[0].expand(len(z), CONDITIONS)], rev=True)[0]
+    def inverses(self, folder: Path) -> dict[str, Inverse]:
+        """From z to theta under the first row's condition, by each way to run the network."""
+        module = Conditioned(self.network, self.y[0]).eval()
+        # One graph for each batch size, with the weights as constants, is the compiler's best.
+        torch.compiler.reset()
+        compiled = torch.compile(module, dynamic=False, options={"freezing": True})
+        session = onnx_session(module, folder / "inverse.onnx")
 
-    def sample(self, count: int) -> torch.Tensor:
-        return self.inverse(torch.randn(count, DIM))
+        def in_torch(module: torch.nn.Module, z: Single) -> Single:
+            with torch.inference_mode():
+                theta: Single = module(torch.from_numpy(z)).numpy()
+            return theta
+
+        return {
+            "pytorch": functools.partial(in_torch, module),
+            "torch_compile": functools.partial(in_torch, compiled),
+            "onnxruntime": lambda z: session.run(None, {"z": z})[0],
+        }
+
+
+class Conditioned(torch.nn.Module):
+    def __init__(self, network: torch.nn.Module, condition: torch.Tensor) -> None:
+        super().__init__()
+        self.network, self.condition = network, condition
+
+    def forward(self, z: torch.Tensor) -> torch.Tensor:
+        return self.network(z, c=[self.condition.expand(z.shape[0], CONDITIONS)], rev=True)[0]
+
+
+def onnx_session(module: torch.nn.Module, path: Path) -> onnxruntime.InferenceSession:
+    example, any_batch = (torch.zeros(BATCH, DIM),), {"z": {0: "batch"}}
+    torch.onnx.export(module, example, path, input_names=["z"], dynamic_shapes=any_batch, verbose=False)
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

@@ -12,7 +12,7 @@ import torch
 
 import capi
 from capi import Array
-from freia_peer import BATCH, BLOCKS, DIM, LEARNING_RATE, Peer, imported, toy_set
+from freia_peer import BATCH, BLOCKS, DIM, LEARNING_RATE, Conditioned, Peer, imported, toy_set
 from timing import ROUND_SECONDS, ROUNDS, Row
 
 WIDTHS = (128, 512)
@@ -35,12 +35,9 @@ class GpuPeer(Peer):
         weights = self.adam.param_groups[0]["params"]
         self.adam = torch.optim.Adam(weights, LEARNING_RATE, fused=True, capturable=is_for_graph)
 
-    def step(self) -> None:
-        rows = torch.randint(len(self.theta), (BATCH,), device="cuda")
-        self.adam.zero_grad()
-        z, ln_det = self.network(self.theta[rows], c=[self.y[rows]])
-        (0.5 * z.square().sum(1) - ln_det).mean().backward()
-        self.adam.step()
+    def inverse(self, z: torch.Tensor) -> torch.Tensor:
+        with torch.inference_mode():
+            return Conditioned(self.network, self.y[0]).forward(z)
 
     def as_graph(self) -> Callable[[], None]:
         """The whole step as one launch."""

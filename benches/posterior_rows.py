@@ -1,19 +1,17 @@
-"""K2-111 b to an ESS of 10,000, beside weighting prior draws of the same model."""
+"""K2-111 b to an ESS of 10,000, beside exopie, and beside weighting prior draws of our model."""
 
-import resource
 import statistics
-import subprocess
 from collections.abc import Iterator
 
+import exopie
 import numpy as np
 
 import capi
-from timing import ROOT, ROUNDS, Row, race, seconds_per_call
+from timing import ROOT, ROUNDS, Row, process_seconds, race, seconds_per_call
 
 TARGET_ESS = 10_000
 PRIOR_BATCH = 100_000
-Y = np.array([5.29, 1.82, 1.82, 2.51])
-SIGMA = np.array([0.765, 0.10, 0.43, 0.74])
+EXOPIE_DRAWS = 300
 
 
 def weight_prior_draws(model: capi.Handle, observation: capi.Handle) -> None:
@@ -29,25 +27,30 @@ def weight_prior_draws(model: capi.Handle, observation: capi.Handle) -> None:
         squares += np.exp(2 * ln_likelihood).sum()
 
 
-def cold_start_seconds() -> float:
-    """The whole life of the demo's process."""
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([ROOT / "target/examples/k2_111b"], check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def exopie_seconds() -> float:
+    """It solves for each draw by itself, so a few draws give the time of all."""
+    np.random.seed(1)
+    mass, radius = ([capi.K2_111B[at], capi.K2_111B[4 + at]] for at in (0, 1))
+    planet = exopie.planet(mass, radius, N=EXOPIE_DRAWS, planet_type="water")
+    # Release 2.1.0 fails unless it is given the array for its results.
+    planet.WMF = np.zeros(EXOPIE_DRAWS)
+    seconds = seconds_per_call(planet.run)
+    solved = len(planet.Mass)
+    assert 0 < np.median(planet.WMF[:solved]) < 1
+    return seconds * TARGET_ESS / solved
 
 
 def rows() -> Iterator[Row]:
     model, flow = capi.interior_model(), capi.make("flow_builtin", "interior")
-    observation = capi.make("observation_new", Y.ctypes.data_as(capi.Handle), SIGMA)
+    observation = capi.k2_111b()
 
     def posterior() -> None:
-        capi.LIBRARY.exoflow_posterior_free(
-            capi.make("flow_posterior", flow, observation, model, None)
-        )
+        capi.free("posterior", capi.make("flow_posterior", flow, observation, model, None))
 
     (warm,) = race(posterior)
-    cold = statistics.median(cold_start_seconds() for _ in range(ROUNDS))
+    demo = ROOT / "target/examples/k2_111b"
+    cold = statistics.median(process_seconds([demo]) for _ in range(ROUNDS))
     plain = seconds_per_call(lambda: weight_prior_draws(model, observation))
-    yield Row("posterior/k2_111b", "c", warm, "prior_sampling", plain)
-    yield Row("posterior/k2_111b/cold", "c", cold, "prior_sampling", plain)
+    for peer, peer_seconds in (("prior_sampling", plain), ("exopie", exopie_seconds())):
+        yield Row("posterior/k2_111b", "c", warm, peer, peer_seconds)
+        yield Row("posterior/k2_111b/cold", "c", cold, peer, peer_seconds)

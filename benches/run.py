@@ -9,7 +9,7 @@ import json
 import os
 import sys
 
-from timing import ROOT, Row
+from timing import CORES, ROOT, Row
 
 GROUPS = (
     "interior",
@@ -19,6 +19,9 @@ GROUPS = (
     "retrieval",
     "likelihood",
     "binding",
+    "result",
+    "scaling",
+    "threads",
     "gpu",
 )
 
@@ -36,7 +39,7 @@ def main() -> None:
     ):
         os.environ[variable] = "1"
     # JAX has no such setting, and sizes its pool by the cores that it may use.
-    os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
+    os.sched_setaffinity(0, CORES[-1:])
 
     rows: list[Row] = []
     for group in groups:

@@ -1,6 +1,7 @@
 //! The long studies behind docs/accuracy.md. `make validate` runs them, and prints their figures.
 
 mod common;
+mod simulation_based;
 
 use common::*;
 use exoflow::interior::InteriorSettings;

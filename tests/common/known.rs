@@ -8,6 +8,9 @@ use ndarray::ArrayView2;
 use super::bent::Bent;
 
 pub const QUANTILES: usize = 199;
+/// The limits of a right answer.
+pub const MAX_LN_Z_ERROR: f64 = 0.1;
+pub const MAX_KS: f64 = 0.07;
 
 pub struct Known {
     pub model: Box<dyn Model>,
@@ -36,6 +39,24 @@ pub fn quantiles_of(draws: ArrayView2<'_, f64>) -> Vec<Vec<f64>> {
         (1..=QUANTILES).map(|rank| values[rank * values.len() / (QUANTILES + 1)]).collect()
     };
     draws.columns().into_iter().map(|column| of_column(column.to_vec())).collect()
+}
+
+/// The largest gap between a marginal's distribution function and the one with these quantiles.
+pub fn ks_distance(posterior: &Posterior, quantiles: &[Vec<f64>]) -> f64 {
+    let mut ks = 0.0_f64;
+    for (axis, quantiles) in quantiles.iter().enumerate() {
+        for (rank, &quantile) in (1..).zip(quantiles) {
+            let level = f64::from(rank) / (QUANTILES + 1) as f64;
+            ks = ks.max((mass_below(posterior, axis, quantile) - level).abs());
+        }
+    }
+    ks
+}
+
+fn mass_below(posterior: &Posterior, axis: usize, limit: f64) -> f64 {
+    let samples = posterior.samples();
+    let pairs = samples.column(axis).into_iter().zip(posterior.weights());
+    pairs.filter(|(value, _)| **value < limit).map(|(_, weight)| weight).sum()
 }
 
 pub fn without_derivatives(seed: u64) -> RetrievalOptions {
@@ -73,31 +94,20 @@ impl Score {
         let posterior = retrieval.posterior().unwrap();
         let cpu_seconds = cpu_seconds() - start;
 
-        let mass_below = |axis: usize, limit: f64| -> f64 {
-            let samples = posterior.samples();
-            let pairs = samples.column(axis).into_iter().zip(posterior.weights());
-            pairs.filter(|(value, _)| **value < limit).map(|(_, weight)| weight).sum()
-        };
-        let mut ks = 0.0_f64;
-        for (axis, quantiles) in quantiles.iter().enumerate() {
-            for (rank, &quantile) in (1..).zip(quantiles) {
-                let level = f64::from(rank) / (QUANTILES + 1) as f64;
-                ks = ks.max((mass_below(axis, quantile) - level).abs());
-            }
-        }
+        let mass_error = |(axis, limit, mass)| mass_below(&posterior, axis, limit) - mass;
         Self {
             ln_z_error: posterior.evidence().map_or(f64::NAN, |found| found.value - ln_z),
-            mass_error: divide.map_or(0.0, |(axis, limit, mass)| mass_below(axis, limit) - mass),
+            mass_error: divide.map_or(0.0, mass_error),
             price: retrieval.tally().calls + 2 * retrieval.tally().jacobians,
-            ks,
+            ks: ks_distance(&posterior, quantiles),
             cpu_seconds,
             posterior,
         }
     }
 
     pub fn is_right(&self) -> bool {
-        self.ln_z_error.abs() <= 0.1
-            && self.ks <= 0.07
+        self.ln_z_error.abs() <= MAX_LN_Z_ERROR
+            && self.ks <= MAX_KS
             && self.mass_error.abs() <= 0.05
             && self.posterior.ess() >= 1000.0
             && self.posterior.verdict() == Verdict::Trusted

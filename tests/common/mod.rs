@@ -7,6 +7,7 @@ pub mod bent;
 pub mod classics;
 pub mod formula;
 pub mod known;
+pub mod measuring;
 
 use std::collections::{BTreeMap, HashMap};
 
