@@ -44,6 +44,8 @@ mod posterior;
 
 pub mod calibration;
 
+mod retrieval_options;
+
 mod inference;
 
 mod retrieval;
@@ -59,9 +61,6 @@ pub use formats::catalogue;
 pub use formats::file::write as write_atomically;
 pub use formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
 pub use formats::table::spreadsheet_text;
-pub use inference::{
-    Method, MetropolisOptions, Rejected, RetrievalOptions, VariationalOptions, Weighting,
-};
 pub use numerics::Threads;
 pub use numerics::mixing::Mixing;
 pub use posterior::{
@@ -75,6 +74,9 @@ pub use problem::{
 pub use retrieval::{
     Answer, CheckpointSummary, DerivativeCheck, Interruption, ModelCall, Points, Response,
     Retrieval, RetrievalProgress, Strides, Tally, Want, Watcher,
+};
+pub use retrieval_options::{
+    Method, MetropolisOptions, Rejected, RetrievalOptions, VariationalOptions, Weighting,
 };
 
 /// The release of this library, as its files record it.

@@ -22,11 +22,11 @@ use crate::flow::{
 };
 use crate::formats::file;
 use crate::formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
-use crate::inference::{MetropolisOptions, RetrievalOptions, VariationalOptions};
 use crate::interior::{Interior, InteriorSettings};
 use crate::numerics::Threads;
 use crate::posterior::MultinestOptions;
 use crate::problem::{Model, Observation, Quantity};
+use crate::retrieval_options::{MetropolisOptions, RetrievalOptions, VariationalOptions};
 
 const MAX_BYTES: usize = 1 << 20;
 

@@ -3,12 +3,13 @@
 use ndarray::Array2;
 
 use super::conditioning::Conditioning;
-use super::{RetrievalOptions, Weighting, diagnosis};
+use super::diagnosis;
 use crate::error::Result;
 use crate::flow::Flow;
 use crate::numerics::Threads;
 use crate::posterior::Verdict;
 use crate::problem::Observation;
+use crate::retrieval_options::{RetrievalOptions, Weighting};
 
 /// Enough to train a small flow on.
 const DRAWS: usize = 20_000;

@@ -8,12 +8,12 @@ use super::best_fit::{self, Fit};
 use super::conditioning::Conditioning;
 use super::diagnosis::{self, Findings};
 use super::guide::Guide;
-use super::options::RetrievalOptions;
 use super::proposer::{Batch, Proposal, Proposer};
 use crate::error::{Result, ensure};
 use crate::numerics::{Threads, memory};
 use crate::posterior::{Estimate, Posterior, Provenance, WeightSums, padded_bounds};
 use crate::problem::{Factors, Model};
+use crate::retrieval_options::RetrievalOptions;
 
 const PILOT_DRAWS: usize = 2048;
 const MIN_BATCH: usize = 1024;

@@ -17,10 +17,7 @@ mod extrapolation;
 mod guide;
 mod hint;
 mod importance;
-mod metropolis_options;
-mod options;
 mod proposer;
-mod variational_options;
 
 use self::conditioning::Conditioning;
 use self::guide::Guide;
@@ -29,14 +26,12 @@ use crate::flow::Flow;
 use crate::numerics::{Threads, memory};
 use crate::posterior::{Posterior, Provenance};
 use crate::problem::{Model, Observation};
+use crate::retrieval_options::{RetrievalOptions, Weighting};
 
 pub(crate) use best_fit::chi_squared_limit;
 pub(crate) use extrapolation::extrapolation;
 pub(crate) use hint::Hint;
-pub use metropolis_options::MetropolisOptions;
-pub use options::{Method, Rejected, RetrievalOptions, Weighting};
-pub(crate) use proposer::MAX_UNSOLVED_SHARE;
-pub use variational_options::VariationalOptions;
+pub(crate) use proposer::unsolved_draws;
 
 impl Flow {
     /// The posterior for an observation.

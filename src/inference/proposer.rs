@@ -15,7 +15,7 @@ use crate::problem::{Factors, Model, Rejection};
 /// Each job has its own random stream, so this number is part of what a seed means.
 const DRAWS_PER_JOB: usize = 256;
 /// A posterior can lose this share of its draws without moving a quantile.
-pub(crate) const MAX_UNSOLVED_SHARE: f64 = 1e-3;
+const MAX_UNSOLVED_SHARE: f64 = 1e-3;
 
 const DEFENCE_TAILS: Tails = Tails::Student(4);
 /// The defence's share beside the flow's own distribution, and beside a fitted one.
@@ -137,10 +137,7 @@ impl Proposer<'_> {
         let share = (1 + rejected.count()) as f64 / batch.scores.len() as f64;
         let theta = first.slice(s![..self.prior.dim()]).to_vec();
         Ok(match self.model.rejection(&theta)? {
-            Some(Rejection::Unsolved(reason)) if share > MAX_UNSOLVED_SHARE => Some(format!(
-                "the model cannot solve {:.1} % of the draws ({reason})",
-                100.0 * share
-            )),
+            Some(Rejection::Unsolved(reason)) => unsolved_draws(share, &reason),
             _ => None,
         })
     }
@@ -184,4 +181,10 @@ impl Proposer<'_> {
         }
         Ok(())
     }
+}
+
+/// Objects if the model could not solve a share of the draws that matters.
+pub(crate) fn unsolved_draws(share: f64, reason: &str) -> Option<String> {
+    (share > MAX_UNSOLVED_SHARE)
+        .then(|| format!("the model cannot solve {:.1} % of the draws ({reason})", 100.0 * share))
 }

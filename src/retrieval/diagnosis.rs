@@ -5,7 +5,7 @@ use super::history::{History, Tally};
 use super::run::{Run, Standing};
 use super::scouts::Survey;
 use crate::error::{Error, Result, rounded};
-use crate::inference::{MAX_UNSOLVED_SHARE, chi_squared_limit};
+use crate::inference::{chi_squared_limit, unsolved_draws};
 use crate::numerics::normal::{self, LARGEST_Z};
 use crate::posterior::{Estimate, Verdict, WeightSums};
 use crate::problem::Likelihood;
@@ -167,12 +167,6 @@ fn unsolved(history: &History, outcome: &Outcome) -> Option<String> {
     let notes = &history.notes[first..];
     let reasons: Vec<&String> = notes.iter().filter_map(|note| note.unsolved.as_ref()).collect();
     let share = reasons.len() as f64 / notes.len() as f64;
-    (share > MAX_UNSOLVED_SHARE).then(|| {
-        format!(
-            "the model cannot solve {:.1} % of the draws ({}), so part of the posterior is missing; \
-             check its settings",
-            100.0 * share,
-            reasons[0]
-        )
-    })
+    let fault = unsolved_draws(share, reasons.first()?)?;
+    Some(format!("{fault}, so part of the posterior is missing; check its settings"))
 }

@@ -8,7 +8,7 @@ use super::guided::Guided;
 use super::metropolis::Metropolis;
 use super::scalar::Scalar;
 use super::variational::Variational;
-use crate::inference::{Method, RetrievalOptions};
+use crate::retrieval_options::{Method, RetrievalOptions};
 
 /// An engine with its state, as a checkpoint holds it.
 #[derive(Serialize, Deserialize)]

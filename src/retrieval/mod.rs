@@ -43,9 +43,9 @@ use self::interface::Interface;
 use self::method::AnyEngine;
 use self::run::{Run, State};
 use crate::error::{Error, Result, ensure};
-use crate::inference::{Method, Rejected, RetrievalOptions};
 use crate::numerics::Threads;
 use crate::problem::{Likelihood, Observation, Prior, Quantity};
+use crate::retrieval_options::{Method, Rejected, RetrievalOptions};
 
 pub use self::answer::Answer;
 pub use self::ask_tell::{Interruption, Points};

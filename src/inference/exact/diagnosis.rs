@@ -1,8 +1,8 @@
 //! The verdict on draws that no model has corrected. It is never one of trust.
 
-use crate::inference::Weighting;
 use crate::inference::conditioning::{Conditioning, Outliers};
 use crate::posterior::{Leakage, Verdict};
+use crate::retrieval_options::Weighting;
 
 /// A network that loses more of its draws than this is being asked what it has not learnt.
 const MAX_LEAKED_SHARE: f64 = 0.5;

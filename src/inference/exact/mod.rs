@@ -17,12 +17,13 @@ use self::predictive::Predictive;
 use self::scheme::Scheme;
 use super::conditioning::Conditioning;
 use super::guide::Guide;
-use super::{RetrievalOptions, Weighting, compatibility, importance};
+use super::{compatibility, importance};
 use crate::error::{Error, Result};
 use crate::flow::Flow;
 use crate::numerics::Threads;
 use crate::posterior::Posterior;
 use crate::problem::{Factors, Model, Prior};
+use crate::retrieval_options::{RetrievalOptions, Weighting};
 
 /// Draws that only guide the model's own need no more than this.
 const GUIDING_ESS: usize = 1000;

@@ -7,11 +7,11 @@ use super::diagnosis;
 use crate::error::{Result, ensure};
 use crate::flow::Flow;
 use crate::inference::conditioning::Conditioning;
-use crate::inference::{RetrievalOptions, Weighting};
 use crate::numerics::random::{self, Purpose, Stream};
 use crate::numerics::{Threads, memory, normal};
 use crate::posterior::{Leakage, Posterior, Provenance, WeightSums, padded_bounds};
 use crate::problem::{Factors, Model, Quantity};
+use crate::retrieval_options::{RetrievalOptions, Weighting};
 
 /// Each job has its own random stream, so this number is part of what a seed means.
 const DRAWS_PER_JOB: usize = 256;

@@ -10,7 +10,7 @@ use rand::seq::index;
 use super::conditioned::{Conditioned, map_rows};
 use crate::error::{Error, Result, ensure};
 use crate::flow::{Description, Flow, ParameterMap, Transformed};
-use crate::inference::{Hint, RetrievalOptions};
+use crate::inference::Hint;
 use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::random::{self, Purpose, Stream};
 use crate::numerics::{Threads, normal};
@@ -20,6 +20,7 @@ use crate::retrieval::importance::{
 };
 use crate::retrieval::peak::Peak;
 use crate::retrieval::proposal_flow::ProposalFlow;
+use crate::retrieval_options::RetrievalOptions;
 
 /// With less ESS per draw, the default engine costs about as much, and is safer.
 const LEAST_EFFICIENCY: f64 = 0.15;

@@ -7,9 +7,9 @@ use super::aim::Aim;
 use crate::error::{Error, Result, ensure};
 use crate::flow::{Flow, MAX_WEIGHT_FILE_BYTES};
 use crate::formats::file;
-use crate::inference::Method;
 use crate::problem::{fingerprint, list_names};
 use crate::retrieval::Retrieval;
+use crate::retrieval_options::Method;
 
 pub(in crate::retrieval) struct Guide {
     /// Of its weight file.

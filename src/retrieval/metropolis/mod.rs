@@ -17,10 +17,10 @@ use self::proposal::Proposal;
 use self::walk::{Walk, place};
 use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
 use crate::error::Result;
-use crate::inference::MetropolisOptions;
 use crate::numerics::random::{self, Purpose};
 use crate::numerics::{memory, mixing, normal};
 use crate::posterior::{Chains, Verdict};
+use crate::retrieval_options::MetropolisOptions;
 
 /// A stretch of the burn-in adds this share to the steps so far, and no stretch is shorter.
 const BURN_IN_GROWTH: f64 = 0.4;

@@ -2,9 +2,9 @@
 
 use crate::error::{Error, Result, ensure};
 use crate::flow::Flow;
-use crate::inference::Method;
 use crate::retrieval::Retrieval;
 use crate::retrieval::method::AnyEngine;
+use crate::retrieval_options::Method;
 
 impl Retrieval {
     /// The flow that a variational retrieval has fitted. It has no condition, and its draws are the

@@ -16,7 +16,7 @@ use super::peak::Peak;
 use super::scouts::{Scouts, Survey};
 use crate::error::Result;
 use crate::flow::{Surrogate, Whitening};
-use crate::inference::VariationalOptions;
+use crate::retrieval_options::VariationalOptions;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Variational {

@@ -1,6 +1,6 @@
 //! The annealing weight and the learning rate at each step.
 
-use crate::inference::VariationalOptions;
+use crate::retrieval_options::VariationalOptions;
 
 /// The rate rises and falls over this many steps.
 pub(super) const CYCLE_STEPS: usize = 100;

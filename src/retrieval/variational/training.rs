@@ -11,11 +11,11 @@ use super::schedule::{self, CYCLE_STEPS};
 use super::score;
 use crate::error::Result;
 use crate::flow::{Surrogate, VariationalLearner, Whitening};
-use crate::inference::VariationalOptions;
 use crate::numerics::normal;
 use crate::numerics::order::median;
 use crate::numerics::random::{self, Purpose};
 use crate::retrieval::engine::{Calls, Reply, Request, Task};
+use crate::retrieval_options::VariationalOptions;
 
 /// Training ends once the run has spent this share of its budget.
 const BUDGET_SHARE: f64 = 0.75;

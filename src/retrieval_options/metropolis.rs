@@ -33,6 +33,7 @@ impl MetropolisOptions {
         let Self { chains, least_burn_in } = self;
         format!("MetropolisOptions {{ chains: {chains}, least_burn_in: {least_burn_in} }}")
     }
+
     pub(super) fn check(self) -> Result<()> {
         ensure!(
             (LEAST_CHAINS..=MAX_CHAINS).contains(&self.chains),

@@ -1,10 +1,14 @@
-//! The settings of a retrieval.
+//! The `[retrieval]` table, which serves a retrieval and a trained flow's posterior alike.
+
+mod metropolis;
+mod variational;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Deserializer};
 
-use super::{MetropolisOptions, VariationalOptions};
+pub use self::metropolis::MetropolisOptions;
+pub use self::variational::VariationalOptions;
 use crate::error::{Result, ensure};
 use crate::numerics::whole_number;
 
@@ -238,11 +242,11 @@ impl RetrievalOptions {
         self.target_ess.unwrap_or(RETRIEVAL_TARGET_ESS)
     }
 
-    pub(super) fn ess_or_default(&self) -> usize {
+    pub(crate) fn ess_or_default(&self) -> usize {
         self.target_ess.unwrap_or(DEFAULT_TARGET_ESS)
     }
 
-    pub(super) fn calls_or_default(&self) -> usize {
+    pub(crate) fn calls_or_default(&self) -> usize {
         self.calls_for(self.ess_or_default(), LEAST_DEFAULT_CALLS)
     }
 
