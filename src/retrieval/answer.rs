@@ -3,9 +3,9 @@
 use ndarray::{Array1, ArrayView1, ArrayView2, ArrayViewMut1, aview1, s};
 use serde::{Deserialize, Serialize};
 
-use super::checkpoint::packed;
 use super::engine::Want;
 use super::interface::Interface;
+use super::packed;
 use crate::error::{Result, ensure};
 use crate::numerics::memory;
 use crate::problem::{Observation, Prior};

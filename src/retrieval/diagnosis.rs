@@ -1,10 +1,9 @@
 //! The part of a verdict that is the same for every engine.
 
-use super::engine::{Outcome, Task};
+use super::engine::{Outcome, Survey, Task};
 use super::history::{History, Tally};
 use super::run::{Run, Standing};
-use super::scouts::Survey;
-use crate::error::{Error, Result, rounded};
+use crate::error::rounded;
 use crate::inference::{chi_squared_limit, unsolved_draws};
 use crate::numerics::normal::{self, LARGEST_Z};
 use crate::posterior::{Estimate, Verdict, WeightSums};
@@ -16,24 +15,6 @@ const POOR_FIT_SIGMA: f64 = 3.0;
 const MISFIT_SIGMA: f64 = 5.0;
 /// So much of the posterior may lie on a face of the unit cube.
 const MAX_FACE_SHARE: f64 = 0.01;
-
-/// Refuses a run whose every call was rejected.
-pub(super) fn ensure_any_accepted(history: &History, tally: Tally) -> Result<()> {
-    if tally.calls == 0 || tally.rejected < tally.calls {
-        return Ok(());
-    }
-    let reason = history.notes.iter().find_map(|note| note.unsolved.as_ref());
-    let sound_y = match history.calls.residual_len() {
-        0 => "y, to finite numbers",
-        _ => "every value of y, in the observation's units",
-    };
-    Err(Error::Numerical(format!(
-        "the model rejected all of its {} points{}; check that it sets {sound_y}, and that the \
-         prior covers where it is valid",
-        tally.calls,
-        reason.map(|reason| format!(" ({reason})")).unwrap_or_default()
-    )))
-}
 
 /// Overrules the engine where the run knows better, and adds what a user should know. Only a
 /// retrieval with `measurements` can be a misfit.

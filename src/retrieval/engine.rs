@@ -10,8 +10,7 @@ use ndarray::{Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use super::chart::Chart;
-use super::guided::Guide;
-use super::scouts::Survey;
+use super::guide::Guide;
 use crate::error::Result;
 use crate::numerics::{Threads, memory};
 use crate::posterior::{Chains, Estimate, Verdict};
@@ -162,6 +161,14 @@ impl Outcome {
             remarks,
         }
     }
+}
+
+/// What a search for modes has to say.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(super) struct Survey {
+    pub remark: Option<String>,
+    /// It stands, however well the sampling goes.
+    pub doubt: Option<String>,
 }
 
 /// A way from model calls to a posterior.

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use super::answer::Finding;
-use super::checkpoint::packed;
 use super::engine::{Calls, Want};
-use crate::error::Result;
+use super::packed;
+use crate::error::{Error, Result};
 use crate::numerics::memory;
 
 /// A point with its answer.
@@ -70,6 +70,24 @@ impl History {
 
     pub(super) fn least_chi_squared(&self) -> f64 {
         self.best.map_or(f64::INFINITY, |row| self.calls.chi_squared(row))
+    }
+
+    /// Refuses a run whose every call was rejected. `tally` may count the batch in flight too.
+    pub(super) fn ensure_any_accepted(&self, tally: Tally) -> Result<()> {
+        if tally.calls == 0 || tally.rejected < tally.calls {
+            return Ok(());
+        }
+        let reason = self.notes.iter().find_map(|note| note.unsolved.as_ref());
+        let sound_y = match self.calls.residual_len() {
+            0 => "y, to finite numbers",
+            _ => "every value of y, in the observation's units",
+        };
+        Err(Error::Numerical(format!(
+            "the model rejected all of its {} points{}; check that it sets {sound_y}, and that the \
+         prior covers where it is valid",
+            tally.calls,
+            reason.map(|reason| format!(" ({reason})")).unwrap_or_default()
+        )))
     }
 
     /// Makes room, so that so many points can be pushed.

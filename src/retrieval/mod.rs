@@ -1,7 +1,7 @@
 //! Retrievals for any model: an engine asks for batches of points, and is told the results.
 //!
-//! This file sets a retrieval up and starts it. `ask_tell` is the core, `drivers` and `built_in`
-//! are loops over it, and `engine` is all that an engine sees of them.
+//! This file sets a retrieval up. `ask_tell` is the core, `drivers` and `built_in` are loops over
+//! it, `engine` is all that an engine sees of them, and `method` lists the engines.
 
 mod answer;
 mod ask_tell;
@@ -9,12 +9,16 @@ mod batch;
 mod built_in;
 mod chart;
 mod checkpoint;
+mod declarations;
+mod defended_flow;
 mod derivative_check;
 mod descent;
 mod diagnosis;
 mod drivers;
 mod emulated;
 mod engine;
+mod fitted_flow;
+mod guide;
 mod guided;
 mod history;
 mod importance;
@@ -22,30 +26,28 @@ mod interface;
 mod landscape;
 mod method;
 mod metropolis;
+mod packed;
 mod peak;
 mod proposal_flow;
 mod result;
 mod run;
 mod scalar;
 mod scouts;
+mod start;
+mod state;
 mod variational;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use self::batch::Batch;
-use self::chart::Chart;
-use self::checkpoint::{Checkpoint, Identity, Saved};
+use self::checkpoint::Checkpoint;
 use self::engine::Task;
-use self::guided::Guide;
-use self::history::History;
+use self::guide::Guide;
 use self::interface::Interface;
-use self::method::AnyEngine;
-use self::run::{Run, State};
+use self::run::Run;
 use crate::error::{Error, Result, ensure};
 use crate::numerics::Threads;
 use crate::problem::{Likelihood, Observation, Prior, Quantity};
-use crate::retrieval_options::{Method, Rejected, RetrievalOptions};
+use crate::retrieval_options::{Method, RetrievalOptions};
 
 pub use self::answer::Answer;
 pub use self::ask_tell::{Interruption, Points};
@@ -171,54 +173,6 @@ impl Retrieval {
         Ok(retrieval)
     }
 
-    /// The parameters, which are `theta_0` and so on until they are named.
-    pub fn parameters(&self) -> &[Quantity] {
-        &self.interface.parameters
-    }
-
-    /// The derived values that each answer must hold.
-    pub fn derived(&self) -> &[Quantity] {
-        &self.interface.derived
-    }
-
-    /// The length of a point's `y`, which is 1 if that holds ln L.
-    pub fn observables(&self) -> usize {
-        self.interface.observables
-    }
-
-    /// The length of a point's slopes of this kind, which is 0 if they were not offered.
-    pub fn slopes_len(&self, want: Want) -> usize {
-        self.interface.slopes_len(want)
-    }
-
-    /// The parameters, to be named before the start.
-    pub fn parameters_mut(&mut self) -> Result<&mut [Quantity]> {
-        Ok(&mut self.declared()?.parameters)
-    }
-
-    /// The derived values, to be named before the start.
-    pub fn derived_mut(&mut self) -> Result<&mut [Quantity]> {
-        Ok(&mut self.declared()?.derived)
-    }
-
-    /// Declares that each answer holds so many derived values, named `derived_0` and so on.
-    pub fn set_derived_count(&mut self, count: usize) -> Result<()> {
-        self.declared()?.set_derived_count(count)
-    }
-
-    /// Declares that the host can give the Jacobian of `y`, laid out with these strides.
-    pub fn offer_jacobians(&mut self, strides: Strides) -> Result<()> {
-        self.observation_for("a Jacobian")?;
-        self.declared()?.set_jacobian(strides)
-    }
-
-    /// Declares that the host can give the gradient of ln L, as a vector-Jacobian product does.
-    pub fn offer_gradients(&mut self) -> Result<()> {
-        self.observation_for("a gradient")?;
-        self.declared()?.has_gradients = true;
-        Ok(())
-    }
-
     /// Raises the target or the budget, so that the next ask or run goes on. `None` keeps one, but
     /// a budget that was never given follows the target.
     pub fn extend(&mut self, target_ess: Option<usize>, max_calls: Option<usize>) -> Result<()> {
@@ -246,16 +200,6 @@ impl Retrieval {
         Ok(())
     }
 
-    fn declared(&mut self) -> Result<&mut Interface> {
-        ensure!(
-            self.task.is_none(),
-            Argument,
-            "retrieval has started; declare names, derived values and derivatives before the first \
-             ask or run"
-        );
-        Ok(&mut self.interface)
-    }
-
     fn started(&self) -> Option<(&Task, &Run)> {
         self.task.as_ref().zip(self.run.as_ref())
     }
@@ -273,132 +217,11 @@ impl Retrieval {
         self.observation.as_ref().map(|observation| observation.measurements().len())
     }
 
-    /// How many residuals of each call are kept, if the engine has a use for them.
-    fn residual_len(&self) -> Option<usize> {
-        self.measurements().filter(|_| self.options.method != Method::Scalar)
-    }
-
     /// Those of the posterior.
     fn columns(&self, interface: &Interface) -> Vec<Quantity> {
         let inflation =
             self.likelihood().is_inflated().then(|| Quantity::new(INFLATION_COLUMN, ""));
         interface.parameters.iter().chain(&interface.derived).cloned().chain(inflation).collect()
-    }
-
-    /// Fixes the model, which is the host's own unless one is given. An error changes nothing.
-    fn start(&mut self, model: Option<Interface>) -> Result<()> {
-        if self.task.is_some() {
-            return Ok(());
-        }
-        let interface = model.unwrap_or_else(|| self.interface.clone());
-        interface::ensure_distinct(&self.columns(&interface))?;
-        let task = self.task_for(&interface)?;
-
-        self.resume()?;
-        let mut run = self.run.take().unwrap_or_else(|| Run {
-            state: State::new(AnyEngine::new(&task, &self.options)),
-            history: self.empty_history(),
-            batch: Batch::default(),
-            checkpoint: self.new_checkpoint.take(),
-            failure: None,
-        });
-        if let Some(checkpoint) = &mut run.checkpoint {
-            checkpoint.claim(self.identity_with_model(&interface, task.offer)?)?;
-        }
-        self.interface = interface;
-        self.run = Some(run);
-        self.task = Some(task);
-        Ok(())
-    }
-
-    /// It may call a host's prior.
-    fn task_for(&self, interface: &Interface) -> Result<Task> {
-        let options = &self.options;
-        let (target_ess, max_calls) = options.retrieval_limits()?;
-        let has_residuals = self.residual_len().is_some();
-        Ok(Task {
-            dim: self.prior.dim(),
-            chart: Chart::of(&self.prior)?,
-            likelihood: self.likelihood(),
-            has_residuals,
-            periodic: options.periodic_flags(self.prior.dim())?,
-            renormalises: options.rejected == Rejected::OutsidePrior,
-            guide: self.guide.clone(),
-            offer: if options.derivatives && has_residuals {
-                interface.offer()
-            } else {
-                Want::Values
-            },
-            seed: options.seed,
-            scouts: options.scouts,
-            least_batch: options.least_batch,
-            target_ess,
-            max_calls,
-            threads: self.threads,
-        })
-    }
-
-    /// Opens the checkpoint, if there is one that is not yet open.
-    fn resume(&mut self) -> Result<()> {
-        let is_open = self.run.is_some() || self.new_checkpoint.is_some();
-        let Some(path) = self.options.checkpoint.as_ref().filter(|_| !is_open) else {
-            return Ok(());
-        };
-        let (known, history) = (self.identity()?, self.empty_history());
-        match Checkpoint::open(path, self.options.salvage, &known, self.prior.dim(), history)? {
-            (checkpoint, Some(Saved { state, history, batch })) => {
-                let checkpoint = Some(checkpoint);
-                self.run = Some(Run { state, history, batch, checkpoint, failure: None });
-            }
-            (checkpoint, None) => self.new_checkpoint = Some(checkpoint),
-        }
-        Ok(())
-    }
-
-    fn empty_history(&self) -> History {
-        History::new(self.prior.dim(), self.residual_len().unwrap_or(0))
-    }
-
-    /// All that is known before the start.
-    fn identity(&self) -> Result<Identity> {
-        let options = &self.options;
-        let identity = Identity::default().with_fingerprint("the prior", self.prior.identity()?);
-        let identity = match &self.observation {
-            Some(observation) => identity.with_fingerprint("the data", observation.identity()),
-            None => identity.with("the data", "none: the host tells ln L"),
-        };
-        let mut identity = identity
-            .with("retrieval.model_id", format_args!("\"{}\"", options.model_id))
-            .with("retrieval.seed", options.seed)
-            .with("retrieval.method", method::identity(options, self.guide.is_some()))
-            .with(
-                "retrieval.scouts",
-                options.scouts.map_or("unset".into(), |count| count.to_string()),
-            )
-            .with("retrieval.least_batch", options.least_batch);
-        if options.method == Method::Scalar {
-            let periodic = BTreeSet::from_iter(&options.periodic);
-            identity = identity
-                .with("retrieval.periodic", format_args!("{:?}", Vec::from_iter(periodic)))
-                .with("retrieval.rejected", options.rejected.name());
-        }
-        Ok(match &self.guide {
-            Some(guide) => identity.with_fingerprint("retrieval.proposal", guide.fingerprint),
-            None => identity,
-        })
-    }
-
-    fn identity_with_model(&self, interface: &Interface, offer: Want) -> Result<Identity> {
-        let offer = match offer {
-            Want::Values => "none",
-            Want::Gradients => "gradients",
-            Want::Jacobians => "Jacobians",
-        };
-        Ok(self
-            .identity()?
-            .with("the model", interface.settings.as_deref().unwrap_or("the host's own"))
-            .with("the number of derived values", interface.derived.len())
-            .with("the use of derivatives", offer))
     }
 }
 

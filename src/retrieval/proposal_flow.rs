@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use nalgebra::DMatrix;
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 
-use super::importance::Transport;
+use super::defended_flow::Transport;
 use crate::error::{Error, Result};
 use crate::flow::{Architecture, Flow, Trainer, TrainingOptions, Transformed};
 use crate::numerics::random::Stream;

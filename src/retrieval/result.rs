@@ -77,7 +77,7 @@ impl Retrieval {
         };
         let (task, run) = self.started().ok_or_else(too_early)?;
         run.failure.clone().map_or(Ok(()), Err)?;
-        diagnosis::ensure_any_accepted(&run.history, run.tally())?;
+        run.history.ensure_any_accepted(run.tally())?;
         Ok((task, run, run.history.best.ok_or_else(too_early)?))
     }
 

@@ -1,15 +1,13 @@
-//! A run's state, and the steps that change it. Each step is noted in the checkpoint.
+//! The steps of a run. Each is noted in the checkpoint.
 
 use ndarray::Array2;
-use serde::{Deserialize, Serialize};
 
 use super::answer::Finding;
 use super::batch::Batch;
 use super::checkpoint::{Checkpoint, Record};
-use super::diagnosis;
-use super::engine::{Reply, Request, Task, Want};
+use super::engine::{Reply, Task, Want};
 use super::history::{Evaluated, History, Tally};
-use super::method::AnyEngine;
+use super::state::State;
 use crate::error::{Error, Result};
 use crate::numerics::memory;
 use crate::panics;
@@ -20,33 +18,6 @@ const HOPELESS_REJECTIONS: usize = 2000;
 /// A host that tells ln L often rejects most of its prior. This finds a share of 1e-4 in all but one
 /// run in 20,000.
 const HOPELESS_REJECTIONS_OF_LN_L: usize = 100_000;
-
-/// An engine between two batches.
-#[derive(Serialize, Deserialize)]
-pub(super) struct State {
-    pub engine: AnyEngine,
-    /// The calls that it has seen, which is also the id of the request's first point.
-    pub calls: usize,
-    pub request: Option<Request>,
-    /// The target that it last worked towards, and its budget then.
-    pub target_ess: usize,
-    pub max_calls: usize,
-}
-
-impl State {
-    /// It counts as finished with no target, so that any target starts it.
-    pub(super) fn new(engine: AnyEngine) -> Self {
-        Self { engine, calls: 0, request: None, target_ess: 0, max_calls: 0 }
-    }
-
-    pub(super) fn request_len(&self) -> usize {
-        self.request.as_ref().map_or(0, |request| request.cube.nrows())
-    }
-
-    pub(super) fn new_batch(&self) -> Batch {
-        Batch::new(self.calls..self.calls + self.request_len())
-    }
-}
 
 /// How far a run is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -101,7 +72,7 @@ impl Run {
             return self.map_from_cube(prior);
         }
         self.checkpoint.iter_mut().for_each(Checkpoint::release);
-        diagnosis::ensure_any_accepted(&self.history, self.history.tally)
+        self.history.ensure_any_accepted(self.history.tally)
     }
 
     /// Gives every unanswered point its parameters.
@@ -165,7 +136,7 @@ impl Run {
         let hopeless =
             if task.has_residuals { HOPELESS_REJECTIONS } else { HOPELESS_REJECTIONS_OF_LN_L };
         if tally.calls >= hopeless {
-            diagnosis::ensure_any_accepted(&self.history, tally)?;
+            self.history.ensure_any_accepted(tally)?;
         }
         let slopes = self.slopes(task, prior)?;
         self.history.reserve(self.batch.answered.len())?;
@@ -174,7 +145,7 @@ impl Run {
 
         let outcome = panics::catch(|| self.step_engine(task, &slopes));
         outcome.map_err(|error| {
-            let cause = diagnosis::ensure_any_accepted(&self.history, tally).err();
+            let cause = self.history.ensure_any_accepted(tally).err();
             self.failure.insert(cause.unwrap_or(error)).clone()
         })
     }

@@ -8,7 +8,6 @@ mod framing;
 mod identity;
 mod journal;
 mod lock;
-pub(super) mod packed;
 mod replay;
 mod summary;
 
@@ -23,7 +22,7 @@ use self::replay::Replay;
 pub(super) use self::replay::Saved;
 pub use self::summary::CheckpointSummary;
 use super::history::{Evaluated, History};
-use super::run::State;
+use super::state::State;
 use crate::error::Result;
 
 /// So few bytes of old states are not worth a rewrite.

@@ -8,7 +8,7 @@ use crate::retrieval::answer::Finding;
 use crate::retrieval::batch::Batch;
 use crate::retrieval::engine::Want;
 use crate::retrieval::history::{Evaluated, History};
-use crate::retrieval::run::State;
+use crate::retrieval::state::State;
 
 const REMEDY: &str = "restore it from a copy, or remove it to start again";
 

@@ -14,9 +14,9 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use self::rounds::Rounds;
-use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
+use super::engine::{Calls, Engine, Outcome, Reply, Request, Survey, Task, Want};
 use super::landscape::{Correction, best_fits};
-use super::scouts::{Scouts, Survey};
+use super::scouts::Scouts;
 use crate::error::Result;
 
 /// An emulator that fails its correction is trained further this many times.

@@ -1,7 +1,6 @@
 //! The variational retrieval of Yip et al. 2024. Scouts find the modes, a flow starts as the
 //! Gaussian of the heaviest and climbs the ELBO, and importance sampling corrects it.
 
-mod export;
 mod sampling;
 mod schedule;
 mod score;
@@ -11,9 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use self::sampling::Sampling;
 use self::training::Training;
-use super::engine::{Calls, Engine, Outcome, Reply, Request, Task};
+use super::engine::{Calls, Engine, Outcome, Reply, Request, Survey, Task};
 use super::peak::Peak;
-use super::scouts::{Scouts, Survey};
+use super::scouts::Scouts;
 use crate::error::Result;
 use crate::flow::{Surrogate, Whitening};
 use crate::retrieval_options::VariationalOptions;
@@ -50,7 +49,7 @@ impl Variational {
     }
 
     /// The flow, once it is fitted.
-    fn surrogate(&self) -> Option<&Surrogate> {
+    pub(super) fn surrogate(&self) -> Option<&Surrogate> {
         match &self.stage {
             Stage::Sampling(sampling) => Some(&sampling.surrogate),
             Stage::Scouting(_) | Stage::Training(_) => None,

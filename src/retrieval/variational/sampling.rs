@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use crate::error::Result;
 use crate::flow::Surrogate;
 use crate::posterior::Estimate;
+use crate::retrieval::defended_flow::{DEFENCE_TAILS, DefendedFlow, LEAST_FITTED_EFFICIENCY};
 use crate::retrieval::engine::{Calls, Outcome, Request, Task};
-use crate::retrieval::importance::{DEFENCE_TAILS, LEAST_FITTED_EFFICIENCY, Proposal, Sample};
+use crate::retrieval::importance::Sample;
 use crate::retrieval::peak::Peak;
 
 #[derive(Serialize, Deserialize)]
@@ -29,7 +30,7 @@ impl Sampling {
     ) -> Result<Option<Request>> {
         let Some(count) = self.draws.next_batch_len(task, calls) else { return Ok(None) };
         let further_peaks = Peak::mixture(peaks.iter().skip(1), DEFENCE_TAILS);
-        let proposal = Proposal::new(&self.surrogate, further_peaks, task.dim);
+        let proposal = DefendedFlow::new(&self.surrogate, further_peaks, task.dim);
         let (z, draws) = proposal.draw(calls.len(), count, &mut self.draws.stream(task))?;
         self.draws.request(z.view(), draws).map(Some)
     }

@@ -15,8 +15,8 @@ use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::random::{self, Purpose, Stream};
 use crate::numerics::{Threads, normal};
 use crate::problem::{Factors, Observation};
-use crate::retrieval::importance::{
-    DEFENCE_TAILS, Draw, LEAST_FITTED_EFFICIENCY, Proposal, Transport,
+use crate::retrieval::defended_flow::{
+    DEFENCE_TAILS, DefendedFlow, Draw, LEAST_FITTED_EFFICIENCY, Transport,
 };
 use crate::retrieval::peak::Peak;
 use crate::retrieval::proposal_flow::ProposalFlow;
@@ -37,7 +37,7 @@ const PRIOR_SHARE: f64 = 0.05;
 /// A batch is picked from twice the draws that it is expected to need, within these limits.
 const ATTEMPT_LIMITS: [usize; 2] = [SURVEY_DRAWS, 250_000];
 
-pub(super) struct Aim {
+pub(in crate::retrieval) struct Aim {
     flow: Box<dyn Transport + Send + Sync>,
     dim: usize,
     /// A few Gaussians, fitted to the flow's draws. They reach past the edges of its training.
@@ -100,7 +100,7 @@ impl Aim {
     }
 
     /// At most `count` points inside the prior, which will be the calls from `first_row` on.
-    pub(super) fn draw(
+    pub(in crate::retrieval) fn draw(
         &self,
         peaks: &[Peak],
         first_row: usize,
@@ -115,7 +115,7 @@ impl Aim {
 
         let [least, most] = ATTEMPT_LIMITS;
         let attempts = ((2.0 * count as f64 / self.inside_share) as usize).clamp(least, most);
-        let proposal = Proposal::new(&*self.flow, Some(defence), self.dim);
+        let proposal = DefendedFlow::new(&*self.flow, Some(defence), self.dim);
         let (z, draws) = proposal.draw(0, attempts, stream)?;
         let inside: Vec<&Draw> = draws.iter().filter(|draw| draw.ln_measure.is_finite()).collect();
 
@@ -134,9 +134,9 @@ impl Aim {
     }
 
     /// That of its draws inside the prior, with heavy tails in its latent space.
-    pub(super) fn ln_flow_density(&self, z: &DVector<f64>) -> Result<f64> {
+    pub(in crate::retrieval) fn ln_flow_density(&self, z: &DVector<f64>) -> Result<f64> {
         let z = ArrayView2::from_shape((1, self.dim), z.as_slice())?;
-        let ln_densities = Proposal::new(&*self.flow, None, self.dim).ln_flow_densities(z)?;
+        let ln_densities = DefendedFlow::new(&*self.flow, None, self.dim).ln_flow_densities(z)?;
         Ok(ln_densities[0] - self.inside_share.ln())
     }
 }

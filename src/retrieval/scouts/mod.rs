@@ -2,9 +2,13 @@
 //!
 //! No weight can show that a mode is missing, so this search is the only guard against it.
 
-use nalgebra::{DMatrix, DVector};
+mod modes;
+mod scout;
+
+use nalgebra::DVector;
 use serde::{Deserialize, Serialize};
 
+use self::scout::{Scout, Walker};
 use super::descent::{Descent, cube_of};
 use super::engine::{Calls, Reply, Request, Task, Want};
 use crate::numerics::normal;
@@ -35,30 +39,6 @@ const SAME_BASIN: f64 = 25.0;
 /// the share of the prior that drains to unknown basins (Good 1953). The default search ends when
 /// that share is one in this many.
 const SCOUTS_PER_LONE_BASIN: usize = 60;
-/// An end point within this much of the best objective may hold mass, if its mode is wide.
-const MODE_DEFICIT: f64 = 40.0;
-/// One within this much is a good fit.
-const GOOD_DEFICIT: f64 = 10.0;
-/// Modes are further apart than this, per dimension, in squared Gaussian widths.
-const MODE_SEPARATION: f64 = 4.0;
-const MAX_MODES: usize = 32;
-/// Ends this far apart, in squared total widths, share no peak and no ridge.
-const PEAK_SEPARATION: f64 = 200.0;
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-enum Scout {
-    Starting(DVector<f64>),
-    Nudging(Walker),
-    Trying(Walker, DVector<f64>),
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-struct Walker {
-    descent: Descent,
-    /// The call at its point.
-    row: usize,
-    trials: usize,
-}
 
 /// Where a scout ended. It stops early in a known basin, but its point may still be a new mode:
 /// different parameters can give the same prediction.
@@ -89,14 +69,6 @@ pub(super) struct Scouts {
     visited: Vec<usize>,
     #[serde(default)]
     is_brief: bool,
-}
-
-/// What a search has to say.
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub(super) struct Survey {
-    pub remark: Option<String>,
-    /// It stands, however well the sampling goes.
-    pub doubt: Option<String>,
 }
 
 impl Scouts {
@@ -140,7 +112,7 @@ impl Scouts {
     ) -> Option<Request> {
         let mut row = reply.rows.start;
         for scout in std::mem::take(&mut self.active) {
-            let used = if matches!(scout, Scout::Nudging(_)) { task.dim } else { 1 };
+            let used = scout.point_count();
             let next = self.absorb(scout, row, task, calls, reply);
             self.active.extend(next);
             row += used;
@@ -152,13 +124,7 @@ impl Scouts {
             self.draws += 1;
         }
 
-        let mut points = Vec::new();
-        for scout in &self.active {
-            match scout {
-                Scout::Starting(point) | Scout::Trying(_, point) => points.push(point.clone()),
-                Scout::Nudging(walker) => points.extend(walker.descent.nudged()),
-            }
-        }
+        let points: Vec<_> = self.active.iter().flat_map(Scout::points).collect();
         let (want, price) = match task.offer {
             Want::Jacobians => (Want::Jacobians, JACOBIAN_PRICE),
             Want::Values | Want::Gradients => (Want::Values, 1),
@@ -167,99 +133,12 @@ impl Scouts {
         (!points.is_empty()).then(|| Request { cube: cube_of(&points, task.dim), want })
     }
 
-    /// The distinct end points that may hold mass, the best first.
-    pub(super) fn modes(&self) -> Vec<&Descent> {
-        self.modes_and_floors().into_iter().map(|(mode, _)| mode).collect()
-    }
-
-    /// Each of [`Self::modes`], with the least objective that any scout reached in its basin.
-    pub(super) fn modes_and_floors(&self) -> Vec<(&Descent, f64)> {
-        let mut ends: Vec<&End> = self
-            .ends
-            .iter()
-            .filter(|end| self.deficit(&self.basins[end.basin]) < MODE_DEFICIT)
-            .collect();
-        ends.sort_by(|first, second| first.descent.objective.total_cmp(&second.descent.objective));
-
-        let mut modes = Vec::new();
-        for End { descent, basin } in ends {
-            // A scout that stopped early is as far from its own mode as it is above it.
-            let is_apart = |(mode, _): &(&Descent, f64)| {
-                let slack = 2.0 * (descent.objective - mode.objective).min(SAME_BASIN);
-                mode.distance_squared(&descent.z) > MODE_SEPARATION * mode.z.len() as f64 + slack
-            };
-            if modes.len() < MAX_MODES && modes.iter().all(is_apart) {
-                modes.push((descent, self.basins[*basin].objective));
-            }
-        }
-        modes
-    }
-
     pub(super) fn visited(&self) -> &[usize] {
         &self.visited
     }
 
-    pub(super) fn survey(&self) -> Survey {
-        Survey { remark: self.remark(), doubt: self.doubt() }
-    }
-
-    /// Objects if there are more peaks than [`Self::modes`] can give.
-    fn doubt(&self) -> Option<String> {
-        let count = self.arrivals_by_peak().len();
-        (count > MAX_MODES).then(|| {
-            format!(
-                "the scouts found {count} separate peaks, and only {MAX_MODES} can be followed; \
-                 narrow the prior, as by ordering parameters that can be swapped"
-            )
-        })
-    }
-
-    /// What a user should know of the search.
-    fn remark(&self) -> Option<String> {
-        let is_lone = |basin: &Basin| basin.arrivals == 1 && self.deficit(basin) < GOOD_DEFICIT;
-        if self.count == 0 {
-            Some("no search for modes was made".into())
-        } else if self.is_brief {
-            Some(format!(
-                "{BRIEF_COUNT} scouts looked for modes that the flow lacks; for a narrow one that \
-                 its training may have missed, set retrieval.scouts = {DEFAULT_COUNT}"
-            ))
-        } else if self.basins.iter().any(is_lone) || self.arrivals_by_peak().contains(&1) {
-            let count = self.ends.len();
-            Some(format!(
-                "only one of {count} scouts reached one of the good fits, so there may be further \
-                 modes: try retrieval.scouts = {}",
-                2 * count
-            ))
-        } else {
-            None
-        }
-    }
-
-    /// The scouts that reached each good fit. Unlike basins, peaks may have the same prediction.
-    fn arrivals_by_peak(&self) -> Vec<usize> {
-        let is_good = |end: &&End| self.deficit(&self.basins[end.basin]) < GOOD_DEFICIT;
-        let mut peaks: Vec<(&DVector<f64>, f64, usize)> = Vec::new();
-        for End { descent, .. } in self.ends.iter().filter(is_good) {
-            let Some(covariance) = descent.covariance() else { continue };
-            let reach = PEAK_SEPARATION * covariance.trace();
-            let known = peaks.iter_mut().find(|(centre, its_reach, _)| {
-                (*centre - &descent.z).norm_squared() < reach.max(*its_reach)
-            });
-            match known {
-                Some((.., arrivals)) => *arrivals += 1,
-                None => peaks.push((&descent.z, reach, 1)),
-            }
-        }
-        peaks.into_iter().map(|(.., arrivals)| arrivals).collect()
-    }
-
     fn best_objective(&self) -> f64 {
         self.basins.iter().map(|basin| basin.objective).fold(f64::INFINITY, f64::min)
-    }
-
-    fn deficit(&self, basin: &Basin) -> f64 {
-        basin.objective - self.best_objective()
     }
 
     fn wants_another(&self, task: &Task) -> bool {
@@ -271,9 +150,7 @@ impl Scouts {
             return false;
         }
         self.most_calls.map_or(started < self.count, |most_calls| {
-            // Those under way have spent about half of what they will.
-            let progress = self.ends.len() as f64 + 0.5 * self.active.len() as f64;
-            let expected_calls = self.spent_calls as f64 * (started + 1) as f64 / progress.max(1.0);
+            let expected_calls = expected_calls(self.spent_calls, started, self.active.len());
             let lone = self.basins.iter().filter(|basin| basin.arrivals == 1).count();
             let is_unsure = started < self.count.min(SCOUTS_PER_LONE_BASIN * (lone + 1));
             let has_lone_peak =
@@ -352,32 +229,9 @@ impl Scouts {
     }
 }
 
-impl Walker {
-    fn try_a_step(mut self) -> Scout {
-        self.trials += 1;
-        let trial = self.descent.trial();
-        Scout::Trying(self, trial)
-    }
-
-    fn difference(&mut self, first_row: usize, task: &Task, calls: &Calls) {
-        let columns: Vec<_> =
-            (0..task.dim).map(|axis| residuals(calls, first_row + axis)).collect();
-        let precision = task.likelihood.precision(calls.chi_squared(self.row));
-        let nudged = DMatrix::from_columns(&columns);
-        self.descent.difference(&residuals(calls, self.row), nudged, precision);
-    }
-
-    fn take_jacobian(&mut self, task: &Task, calls: &Calls, reply: &Reply<'_>) {
-        let slopes = reply.slopes.row(self.row - reply.rows.start);
-        let cube_by_z = self.descent.z.map(|z| normal::ln_density([&z]).exp());
-        let jacobian = DMatrix::from_fn(calls.residual_len(), task.dim, |residual, axis| {
-            slopes[residual * task.dim + axis] * cube_by_z[axis]
-        });
-        let precision = task.likelihood.precision(calls.chi_squared(self.row));
-        self.descent.linearise(&residuals(calls, self.row), jacobian, precision);
-    }
-}
-
-fn residuals(calls: &Calls, row: usize) -> DVector<f64> {
-    DVector::from_iterator(calls.residual_len(), calls.residuals(row).iter().map(|&r| r.into()))
+/// What a search will have spent if it begins one more descent. Those under way have spent about
+/// half of what they will.
+pub(super) fn expected_calls(spent_calls: usize, begun: usize, under_way: usize) -> f64 {
+    let progress = begun as f64 - 0.5 * under_way as f64;
+    spent_calls as f64 * (begun + 1) as f64 / progress.max(1.0)
 }

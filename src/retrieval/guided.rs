@@ -2,21 +2,16 @@
 //! proposes, and the model weighs its draws. At any doubt the default engine takes over, with the
 //! calls so far.
 
-mod aim;
-mod conditioned;
-mod guide;
-
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use serde::{Deserialize, Serialize};
 
-use self::aim::Aim;
-pub(super) use self::guide::Guide;
 use super::emulated::Emulated;
-use super::engine::{Calls, Engine, Outcome, Reply, Request, Task};
+use super::engine::{Calls, Engine, Outcome, Reply, Request, Survey, Task};
+use super::guide::{Aim, Guide};
 use super::importance::Sample;
 use super::peak::Peak;
-use super::scouts::{Scouts, Survey};
+use super::scouts::Scouts;
 use crate::error::{Error, Result};
 use crate::numerics::normal::HALF_LN_TWO_PI;
 use crate::posterior::Estimate;

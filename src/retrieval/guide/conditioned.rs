@@ -6,7 +6,7 @@ use ndarray::{Array2, ArrayView2, aview1};
 
 use crate::error::Result;
 use crate::flow::{Flow, ParameterMap, Transformed};
-use crate::retrieval::importance::Transport;
+use crate::retrieval::defended_flow::Transport;
 
 pub(super) struct Conditioned {
     pub flow: Arc<Flow>,

@@ -1,9 +1,9 @@
-//! The fitted flow, as an ordinary one.
+//! The flow of a variational retrieval, as an ordinary one.
 
+use super::Retrieval;
+use super::method::AnyEngine;
 use crate::error::{Error, Result, ensure};
 use crate::flow::Flow;
-use crate::retrieval::Retrieval;
-use crate::retrieval::method::AnyEngine;
 use crate::retrieval_options::Method;
 
 impl Retrieval {

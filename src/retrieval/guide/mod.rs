@@ -1,21 +1,24 @@
 //! The flow that `retrieval.proposal` names, checked against the problem.
 
+mod aim;
+mod conditioned;
+
 use std::path::Path;
 use std::sync::Arc;
 
-use super::aim::Aim;
+pub(super) use self::aim::Aim;
+use super::Retrieval;
 use crate::error::{Error, Result, ensure};
 use crate::flow::{Flow, MAX_WEIGHT_FILE_BYTES};
 use crate::formats::file;
 use crate::problem::{fingerprint, list_names};
-use crate::retrieval::Retrieval;
 use crate::retrieval_options::Method;
 
-pub(in crate::retrieval) struct Guide {
+pub(super) struct Guide {
     /// Of its weight file.
     pub fingerprint: u64,
     /// Or why the flow is of no use for this observation and prior.
-    pub(super) aim: Result<Aim, String>,
+    pub aim: Result<Aim, String>,
 }
 
 impl Retrieval {
@@ -28,7 +31,7 @@ impl Retrieval {
         self.set_guide(fingerprint(&flow.to_bytes()?), flow)
     }
 
-    pub(in crate::retrieval) fn load_proposal(&mut self, path: &Path) -> Result<()> {
+    pub(super) fn load_proposal(&mut self, path: &Path) -> Result<()> {
         // The file's own bytes, since a later release may write the same flow otherwise.
         let bytes = file::read(path, MAX_WEIGHT_FILE_BYTES)?;
         let flow = Flow::from_bytes(&bytes).map_err(|error| error.in_file(path))?;

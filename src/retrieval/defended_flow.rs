@@ -14,14 +14,17 @@ use crate::numerics::random::Stream;
 use crate::numerics::{memory, normal};
 use crate::posterior::WeightSums;
 
-pub(in crate::retrieval) const DEFENCE_TAILS: Tails = Tails::Student(4);
+pub(super) const DEFENCE_TAILS: Tails = Tails::Student(4);
 /// Of the draws that go through the flow.
 const TAILS_SHARE: f64 = 0.2;
 /// Of all draws, if there is a mixture.
 const MIXTURE_SHARE: f64 = 0.12;
+/// A flow that was fitted to the ELBO, and has less ESS per draw, can miss the ends of a thin,
+/// curved ridge altogether, and no draw would show it.
+pub(super) const LEAST_FITTED_EFFICIENCY: f64 = 0.4;
 
 /// A flow between its latent space and z. A point that has no image is not finite.
-pub(in crate::retrieval) trait Transport {
+pub(super) trait Transport {
     fn inverse(&self, latents: ArrayView2<'_, f64>) -> Result<Transformed>;
 
     fn forward(&self, z: ArrayView2<'_, f64>) -> Result<Transformed>;
@@ -39,7 +42,7 @@ impl Transport for Surrogate {
 
 /// All of a draw's weight but the likelihood.
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(in crate::retrieval) struct Draw {
+pub(super) struct Draw {
     /// Its call.
     pub row: usize,
     /// The log of the prior's density over that of the whole proposal.
@@ -50,7 +53,7 @@ pub(in crate::retrieval) struct Draw {
     pub is_flows_own: bool,
 }
 
-pub(in crate::retrieval) struct Proposal<'a> {
+pub(super) struct DefendedFlow<'a> {
     flow: &'a dyn Transport,
     dim: usize,
     /// Its first component is the flow's own latent distribution.
@@ -58,22 +61,15 @@ pub(in crate::retrieval) struct Proposal<'a> {
     mixture: Option<Mixture>,
 }
 
-impl<'a> Proposal<'a> {
-    pub(in crate::retrieval) fn new(
-        flow: &'a dyn Transport,
-        mixture: Option<Mixture>,
-        dim: usize,
-    ) -> Self {
+impl<'a> DefendedFlow<'a> {
+    pub(super) fn new(flow: &'a dyn Transport, mixture: Option<Mixture>, dim: usize) -> Self {
         let tails = Mixture::standard(dim, DEFENCE_TAILS);
         let latent = Mixture::standard(dim, Tails::Normal).blended_with(tails, TAILS_SHARE);
         Self { flow, dim, latent, mixture }
     }
 
     /// Those of the flow with its heavy tails, and without the mixture.
-    pub(in crate::retrieval) fn ln_flow_densities(
-        &self,
-        z: ArrayView2<'_, f64>,
-    ) -> Result<Vec<f64>> {
+    pub(super) fn ln_flow_densities(&self, z: ArrayView2<'_, f64>) -> Result<Vec<f64>> {
         let pulled = self.flow.forward(z)?;
         let ln_latents = self.latent.ln_densities(pulled.points.view());
         Ok(ln_latents
@@ -88,7 +84,7 @@ impl<'a> Proposal<'a> {
     }
 
     /// `count` points in z, which will be the calls from `first_row` on.
-    pub(in crate::retrieval) fn draw(
+    pub(super) fn draw(
         &self,
         first_row: usize,
         count: usize,

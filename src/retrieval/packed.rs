@@ -6,11 +6,11 @@ use serde::{Deserializer, Serializer};
 
 const _: () = assert!(cfg!(target_endian = "little"), "a checkpoint's arrays are little-endian");
 
-pub(crate) fn serialize<T: Pod, S: Serializer>(values: &[T], to: S) -> Result<S::Ok, S::Error> {
+pub(super) fn serialize<T: Pod, S: Serializer>(values: &[T], to: S) -> Result<S::Ok, S::Error> {
     to.serialize_bytes(bytemuck::cast_slice(values))
 }
 
-pub(crate) fn deserialize<'de, T: Pod, D: Deserializer<'de>>(from: D) -> Result<Vec<T>, D::Error> {
+pub(super) fn deserialize<'de, T: Pod, D: Deserializer<'de>>(from: D) -> Result<Vec<T>, D::Error> {
     let bytes = from.deserialize_byte_buf(Bytes)?;
     if !bytes.len().is_multiple_of(size_of::<T>()) {
         return Err(D::Error::invalid_length(bytes.len(), &"a whole number of elements"));

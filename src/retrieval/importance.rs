@@ -1,11 +1,9 @@
 //! Importance sampling from a flow, which makes the posterior and ln Z exact.
 
-mod proposal;
-
 use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::proposal::{DEFENCE_TAILS, Draw, Proposal, Transport};
+use super::defended_flow::Draw;
 use super::engine::{Calls, MAX_WEIGHT, Outcome, Request, Task, Want};
 use crate::error::Result;
 use crate::numerics::memory;
@@ -21,9 +19,6 @@ const BATCH_SHARE: f64 = 0.5;
 /// The flow does not cover a point where the posterior's density is this many times its own.
 const UNCOVERED_RATIO: f64 = 100.0;
 const MAX_UNCOVERED_MASS: f64 = 0.03;
-/// A flow that was fitted to the ELBO, and has less ESS per draw, can miss the ends of a thin,
-/// curved ridge altogether, and no draw would show it.
-pub(super) const LEAST_FITTED_EFFICIENCY: f64 = 0.4;
 
 /// The draws so far. The last of them may still be in flight.
 #[derive(Default, Serialize, Deserialize)]
