@@ -55,7 +55,6 @@ pub(super) struct Draw {
 
 pub(super) struct DefendedFlow<'a> {
     flow: &'a dyn Transport,
-    dim: usize,
     /// Its first component is the flow's own latent distribution.
     latent: Mixture,
     mixture: Option<Mixture>,
@@ -65,7 +64,7 @@ impl<'a> DefendedFlow<'a> {
     pub(super) fn new(flow: &'a dyn Transport, mixture: Option<Mixture>, dim: usize) -> Self {
         let tails = Mixture::standard(dim, DEFENCE_TAILS);
         let latent = Mixture::standard(dim, Tails::Normal).blended_with(tails, TAILS_SHARE);
-        Self { flow, dim, latent, mixture }
+        Self { flow, latent, mixture }
     }
 
     /// Those of the flow with its heavy tails, and without the mixture.
@@ -91,9 +90,9 @@ impl<'a> DefendedFlow<'a> {
         stream: &mut Stream,
     ) -> Result<(Array2<f64>, Vec<Draw>)> {
         let mixture_count = (0..count).filter(|_| stream.random_bool(self.mixture_share())).count();
-        let (latents, components) = self.draw_rows(&self.latent, count - mixture_count, stream)?;
+        let (latents, components) = self.latent.draw_rows(count - mixture_count, stream)?;
         let (of_mixture, _) =
-            self.draw_rows(self.mixture.as_ref().unwrap_or(&self.latent), mixture_count, stream)?;
+            self.mixture.as_ref().unwrap_or(&self.latent).draw_rows(mixture_count, stream)?;
 
         let pushed = self.flow.inverse(latents.view())?;
         let pulled = self.flow.forward(of_mixture.view())?;
@@ -119,19 +118,6 @@ impl<'a> DefendedFlow<'a> {
         };
         let draws = memory::collected((0..count).map(draw), "draws")?;
         Ok((z, draws))
-    }
-
-    /// The draws, and the component that gave each.
-    fn draw_rows(
-        &self,
-        mixture: &Mixture,
-        count: usize,
-        stream: &mut Stream,
-    ) -> Result<(Array2<f64>, Vec<usize>)> {
-        let mut values = memory::filled(count * self.dim, 0.0, "draws")?;
-        let components = values.chunks_mut(self.dim).map(|point| mixture.draw(stream, point));
-        let components = memory::collected(components, "draws")?;
-        Ok((Array2::from_shape_vec((count, self.dim), values)?, components))
     }
 
     /// With its share.

@@ -13,7 +13,7 @@ use super::chart::Chart;
 use super::guide::Guide;
 use crate::error::Result;
 use crate::numerics::{Threads, memory};
-use crate::posterior::{Chains, Estimate, Verdict};
+use crate::posterior::{Chains, Estimate, Verdict, WeightSums};
 use crate::problem::Likelihood;
 
 /// Whatever the target, this gives ln Z to 0.05.
@@ -161,6 +161,18 @@ impl Outcome {
             remarks,
         }
     }
+
+    /// It is trusted, for the reason that `passed` gives, unless there is a doubt.
+    pub(super) fn judged(draws: Vec<(usize, f64)>, doubt: Option<String>, passed: &str) -> Self {
+        let verdict = if doubt.is_some() { Verdict::NotConverged } else { Verdict::Trusted };
+        Self { draws, verdict, ..Self::unfinished(doubt.as_deref().unwrap_or(passed)) }
+    }
+}
+
+/// Objects if one draw has more than this share of the weight.
+pub(super) fn heavy_draw(sums: &WeightSums, limit: f64) -> Option<String> {
+    let share = sums.largest_share();
+    (share > limit).then(|| format!("one draw has {:.0} % of the weight", 100.0 * share))
 }
 
 /// What a search for modes has to say.

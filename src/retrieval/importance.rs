@@ -4,12 +4,12 @@ use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use super::defended_flow::Draw;
-use super::engine::{Calls, MAX_WEIGHT, Outcome, Request, Task, Want};
+use super::engine::{Calls, MAX_WEIGHT, Outcome, Request, Task, Want, heavy_draw};
 use crate::error::Result;
 use crate::numerics::memory;
 use crate::numerics::normal::cube_level;
 use crate::numerics::random::{self, Purpose, Stream};
-use crate::posterior::{Estimate, Verdict, WeightSums};
+use crate::posterior::{Estimate, WeightSums};
 
 /// A poor flow gets this many calls for each effective draw wanted.
 const MAX_CALLS_PER_ESS: usize = 10;
@@ -89,17 +89,8 @@ impl Sample {
         memory::reserve(&mut draws, self.len(), "draws")?;
         let answered = self.answered(task, calls);
         draws.extend(answered.map(|(draw, ln_l)| (draw.row, ln_l + draw.ln_measure)));
-        let verdict = if doubt.is_some() { Verdict::NotConverged } else { Verdict::Trusted };
         let passed = "the model corrected the flow's draws, and they pass every check";
-        let remarks = vec![doubt.unwrap_or(passed.into())];
-        Ok(Outcome {
-            draws,
-            evidence: Some(evidence),
-            elbo: None,
-            accepted_share: None,
-            verdict,
-            remarks,
-        })
+        Ok(Outcome { evidence: Some(evidence), ..Outcome::judged(draws, doubt, passed) })
     }
 
     /// Objects if the defences have found mass that the flow leaves out.
@@ -121,16 +112,11 @@ impl Sample {
     /// Objects if the weights are not yet those of a finished run.
     pub(super) fn shortfall(&self, task: &Task, calls: &Calls) -> Option<String> {
         let (sums, target) = (self.sums(task, calls), task.wanted_ess());
-        if sums.largest_share() > MAX_WEIGHT {
-            return Some(format!(
-                "one draw has {:.0} % of the weight",
-                100.0 * sums.largest_share()
-            ));
-        }
         let (count, ess) = (sums.count(), sums.ess());
-        (ess < target as f64).then(|| {
+        let lack = (ess < target as f64).then(|| {
             format!("{count} draws have an ESS of {ess:.0}, short of the target of {target}")
-        })
+        });
+        heavy_draw(&sums, MAX_WEIGHT).or(lack)
     }
 }
 

@@ -4,11 +4,14 @@ mod density;
 mod fit;
 
 use nalgebra::{DMatrix, DVector};
+use ndarray::Array2;
 use rand::Rng;
 use rand_distr::ChiSquared;
 
+use super::memory;
 use super::normal::{self, HALF_LN_TWO_PI};
 use super::random::Stream;
+use crate::error::Result;
 
 /// The shape of a component's tails.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -105,6 +108,19 @@ impl Mixture {
         self.components[index].draw(stream, point);
         index
     }
+
+    /// So many draws, one a row, and the index of the component that gave each.
+    pub(crate) fn draw_rows(
+        &self,
+        count: usize,
+        stream: &mut Stream,
+    ) -> Result<(Array2<f64>, Vec<usize>)> {
+        let dim = self.components[0].centre.len();
+        let mut values = memory::filled(count.saturating_mul(dim), 0.0, "draws")?;
+        let sources = values.chunks_exact_mut(dim).map(|point| self.draw(stream, point));
+        let sources = memory::collected(sources, "draws")?;
+        Ok((Array2::from_shape_vec((count, dim), values)?, sources))
+    }
 }
 
 impl Component {
@@ -156,7 +172,6 @@ impl Component {
 
 #[cfg(test)]
 mod tests {
-    use ndarray::Array2;
     use rand::SeedableRng;
 
     use super::*;
@@ -175,10 +190,7 @@ mod tests {
             .blended_with(Mixture::standard(2, Tails::Student(3)), 0.8);
         let mut efficiency = 0.0;
         for _ in 0..3 {
-            let mut points = Array2::zeros((20_000, 2));
-            for mut row in points.rows_mut() {
-                proposal.draw(stream, row.as_slice_mut().unwrap());
-            }
+            let (points, _) = proposal.draw_rows(20_000, stream).unwrap();
             let mut weights = proposal.ln_densities(points.view());
             for (weight, point) in weights.iter_mut().zip(points.rows()) {
                 *weight = target(point.as_slice().unwrap()) / weight.exp() / 20_000.0;

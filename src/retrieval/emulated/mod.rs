@@ -133,7 +133,7 @@ impl Learning {
             // Draws that trained the emulator cannot judge it, so the correction starts afresh.
             self.retries += 1;
             self.correction = None;
-            self.rounds.reopen();
+            self.rounds.schedule.reopen();
             return self.advance(task, calls, calls.len() - tally.sums.count()..calls.len());
         }
         correction.next_batch(&tally, land, self.rounds.schedule.was_hard(), self.retries, calls)

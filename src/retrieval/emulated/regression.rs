@@ -7,6 +7,7 @@ use crate::numerics::matrix::Matrix;
 use crate::numerics::perceptron::{Lesson, Perceptron};
 use crate::numerics::random::Stream;
 use crate::numerics::{memory, normal};
+use crate::retrieval::landscape::weighted_features;
 
 /// The network trains on this many combinations of the residuals at most.
 const MAX_COMPONENTS: usize = 48;
@@ -33,6 +34,7 @@ impl Examples<'_> {
         let len = WORKING_MATRICES * features * (self.residuals.nrows() + self.residuals.ncols());
         memory::reserve(std::hint::black_box(&mut Vec::<f64>::new()), len, "the emulator's fit")
     }
+
     /// Trains the network on the main components of what a linear fit leaves.
     pub(super) fn teach(
         &self,
@@ -82,16 +84,11 @@ impl Examples<'_> {
 
     /// The units, of which the last is one, and then the coordinates.
     fn features(&self, network: &Perceptron) -> Result<DMatrix<f64>> {
-        let [mut units, mut scratch] = Default::default();
-        network.apply(&self.inputs, &mut units, &mut scratch)?;
-        let len = network.width() + self.inputs.columns() - 1;
-        let mut features = DMatrix::zeros(len, self.weights.len());
-        for (example, mut column) in features.column_iter_mut().enumerate() {
-            let root = self.weights[example].sqrt();
-            let values = units.row(example).iter().chain(self.inputs.row(example));
-            column.iter_mut().zip(values).for_each(|(to, &value)| *to = root * f64::from(value));
-        }
-        Ok(features)
+        let dim = self.inputs.columns() - 1;
+        let features = weighted_features(network, &self.inputs, dim, self.weights)?;
+        let (examples, len) = features.dim();
+        let (values, _) = features.into_raw_vec_and_offset();
+        Ok(DMatrix::from_vec(len, examples, values))
     }
 
     /// The residuals less `slopes * linear`, in an orthonormal basis that holds most of that

@@ -10,12 +10,12 @@ use super::schedule::{Report, Schedule};
 use super::training::Syllabus;
 use crate::error::Result;
 use crate::numerics::mixture::Tails;
-use crate::numerics::order::quantile;
+use crate::numerics::normal::cube_level;
 use crate::numerics::random::{self, Purpose, Stream};
-use crate::retrieval::descent::{Descent, cube_of};
+use crate::retrieval::descent::Descent;
 use crate::retrieval::engine::{Calls, Task};
 use crate::retrieval::landscape::{
-    Emulator, Exploration, Landscape, laplace_mixture, latin_hypercube,
+    Emulator, Exploration, Landscape, Misses, first_beta, laplace_mixture, latin_hypercube,
 };
 
 const LEAST_BATCH: usize = 80;
@@ -34,8 +34,6 @@ const CORRECTIONS_WARM_SHARE: f64 = 0.08;
 const DRAWS_PER_MODE: usize = 6;
 const MAX_MODE_DRAWS: usize = 36;
 const MODE_TAILS: Tails = Tails::Student(4);
-/// The first beta spreads the mass over this share of the prior.
-const FIRST_SHARE: f64 = 0.2;
 /// Scouts have surveyed the prior, so the rounds after them can start colder.
 const LEAST_BETA: f64 = 1e-12;
 const LEAST_BETA_AFTER_SCOUTS: f64 = 0.04;
@@ -65,11 +63,8 @@ impl Rounds {
         let mut cube = latin_hypercube(spread_len(task), task.dim, stream);
         if let Some(around) = laplace_mixture(modes.iter().copied(), MODE_TAILS) {
             let count = task.dim * MAX_MODE_DRAWS.min(DRAWS_PER_MODE * modes.len());
-            let mut points = vec![DVector::zeros(task.dim); count];
-            for z in &mut points {
-                around.draw(stream, z.as_mut_slice());
-            }
-            cube.append(Axis(0), cube_of(&points, task.dim).view())?;
+            let (z, _) = around.draw_rows(count, stream)?;
+            cube.append(Axis(0), z.mapv_into(cube_level).view())?;
         }
         let rounds = Self {
             modes: modes.iter().map(|mode| mode.z.clone()).collect(),
@@ -101,10 +96,12 @@ impl Rounds {
         }
         let (beta, predictions) = (self.schedule.beta, std::mem::take(&mut self.predictions));
         if self.emulator.is_none() {
-            self.schedule.beta = first_beta(&ln_l[..spread_len(task)], task.dim).max(beta).min(1.0);
+            let of_prior = ln_l.iter().copied().take(spread_len(task));
+            self.schedule.beta = first_beta(of_prior, task.dim).max(beta).min(1.0);
         } else if !predictions.is_empty() {
-            let typical = cold_len(task, beta);
-            self.schedule.follow(Report::new(&ln_l, &predictions, typical, beta, task.dim));
+            let cold_len = cold_len(task, beta);
+            let misses = Misses::of(&ln_l, &predictions, cold_len, beta, task.dim);
+            self.schedule.follow(Report::new(&misses, cold_len));
         }
 
         let syllabus = Syllabus { task, calls, rows: &self.rows, schedule: &self.schedule };
@@ -119,11 +116,6 @@ impl Rounds {
             self.next_batch(land, &mut random::stream(task.seed, Purpose::Rounds, calls.len()))?;
         self.predictions = land.ln_l(points.view())?;
         Ok(Some(points))
-    }
-
-    /// Asks for more rounds, after the emulator has failed on the next batch to come in.
-    pub(super) fn reopen(&mut self) {
-        self.schedule.reopen();
     }
 
     pub(super) fn landscape<'a>(&'a self, task: &'a Task) -> Option<Landscape<'a>> {
@@ -165,10 +157,4 @@ fn cold_len(task: &Task, beta: f64) -> usize {
 /// The first points, which cover the prior.
 fn spread_len(task: &Task) -> usize {
     2 * batch_len(task)
-}
-
-/// It is NaN or infinite if the calls do not differ.
-fn first_beta(ln_l: &[f64], dim: usize) -> f64 {
-    let [best, good] = [1.0, 1.0 - FIRST_SHARE].map(|level| quantile(ln_l.iter().copied(), level));
-    0.5 * dim as f64 / (best - good)
 }

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::numerics::order::{quantile, spread};
-use crate::retrieval::landscape::{LETDOWN, SURPRISE};
+use crate::numerics::order::spread;
+use crate::retrieval::landscape::{LETDOWN, Misses};
 
 /// Spreads of the emulator's errors in beta ln L.
 const EXACT: f64 = 0.01;
@@ -13,8 +13,6 @@ const FAIR: f64 = 1.0;
 const POOR: f64 = 3.0;
 /// An excellent round hurries on only below this beta.
 const HOT_BETA: f64 = 0.1;
-/// A surprise may hold mass within so many roots of the dimension of the median of beta ln L.
-const SURPRISE_REACH: f64 = 2.0;
 const MAX_LETDOWN_SHARE: f64 = 0.015;
 
 /// The rounds end after this many in a row at beta = 1 that are good and bring no surprise.
@@ -41,24 +39,14 @@ pub(super) struct Report {
 }
 
 impl Report {
-    /// The first `typical` points were drawn from the emulator at `beta`.
-    pub(super) fn new(
-        ln_l: &[f64],
-        predictions: &[f64],
-        typical: usize,
-        beta: f64,
-        dim: usize,
-    ) -> Self {
-        let errors: Vec<f64> =
-            ln_l.iter().zip(predictions).map(|(found, guess)| beta * (found - guess)).collect();
-        let least_ln_l = quantile(ln_l[..typical].iter().copied(), 0.5)
-            - SURPRISE_REACH * (dim as f64).sqrt() / beta;
-        let is_surprise = |(&error, &ln_l): (&f64, &f64)| error > SURPRISE && ln_l > least_ln_l;
+    /// The batch starts with `cold_len` cold draws.
+    pub(super) fn new(misses: &Misses, cold_len: usize) -> Self {
+        let of_cold = misses.errors[..cold_len].iter().copied();
         let letdowns =
-            errors[..typical].iter().filter(|error| error.is_finite() && **error < LETDOWN);
-        let is_surprising = errors.iter().zip(ln_l).any(is_surprise)
-            || letdowns.count() as f64 > MAX_LETDOWN_SHARE * typical as f64;
-        Self { spread: spread(errors[..typical].iter().copied()), is_surprising }
+            of_cold.clone().filter(|&error| error.is_finite() && error < LETDOWN).count();
+        let is_surprising =
+            misses.surprises > 0 || letdowns as f64 > MAX_LETDOWN_SHARE * cold_len as f64;
+        Self { spread: spread(of_cold), is_surprising }
     }
 }
 

@@ -9,11 +9,10 @@ use serde::{Deserialize, Serialize};
 use super::pool::{Checked, Pool};
 use super::proposal::Proposal;
 use super::{LETDOWN, Landscape, WALL};
-
 use crate::error::{Result, rounded};
 use crate::numerics::random::{self, Purpose};
-use crate::posterior::{Estimate, Verdict, WeightSums};
-use crate::retrieval::engine::{Calls, MAX_WEIGHT, Outcome, Task};
+use crate::posterior::{Estimate, WeightSums};
+use crate::retrieval::engine::{Calls, MAX_WEIGHT, Outcome, Task, heavy_draw};
 
 const BATCH_LIMITS: [usize; 2] = [20, 300];
 /// The emulator is judged once this many of its draws are checked.
@@ -97,6 +96,7 @@ impl Correction {
         }
         self.pools.last_mut().map(|pool| pool.hand_out(len)).transpose()
     }
+
     /// The pools that have checked draws, each with the log of its share of them.
     fn used(&self) -> impl Iterator<Item = (&Pool, f64)> + Clone {
         let count: usize = self.pools.iter().map(|pool| pool.rows.len()).sum();
@@ -177,14 +177,15 @@ impl Tally {
     /// What shows that the emulator is wrong where it counts.
     fn emulator_fault(&self) -> Option<String> {
         let (count, ess) = (self.sums.count(), self.sums.ess());
+        let heaviest = MAX_WEIGHT + self.emulated_sums.largest_share();
         if count < CALLS_TO_JUDGE {
             None
         } else if 2 * self.accepted < count {
             Some(format!("the model rejects {} of its {count} draws", count - self.accepted))
         } else if ess < LEAST_EFFICIENCY * self.emulated_sums.ess() {
             Some(format!("{count} of its draws are worth only {ess:.0}"))
-        } else if self.sums.largest_share() > MAX_WEIGHT + self.emulated_sums.largest_share() {
-            Some(format!("one draw has {:.0} % of the weight", 100.0 * self.sums.largest_share()))
+        } else if let Some(fault) = heavy_draw(&self.sums, heaviest) {
+            Some(fault)
         } else if self.letdowns > MAX_LETDOWNS {
             Some(format!("{:.0} % of its draws fit far worse than it says", 100.0 * self.letdowns))
         } else {
@@ -205,10 +206,8 @@ impl Tally {
 
     /// It is trusted unless there is a doubt.
     pub(in crate::retrieval) fn into_outcome(self, doubt: Option<String>) -> Outcome {
-        let verdict = if doubt.is_some() { Verdict::NotConverged } else { Verdict::Trusted };
         let passed = "the model corrected the draws, and they pass every check";
-        let outcome = Outcome::unfinished(doubt.as_deref().unwrap_or(passed));
-        Outcome { draws: self.draws, evidence: Some(self.evidence), verdict, ..outcome }
+        Outcome { evidence: Some(self.evidence), ..Outcome::judged(self.draws, doubt, passed) }
     }
 
     /// Objects if the draws are too few, or come from a poor proposal.

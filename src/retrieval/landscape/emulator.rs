@@ -61,6 +61,7 @@ impl Frame {
         let widths = variances.iter().map(|variance| variance.sqrt().max(LEAST_FRAME_WIDTH));
         Self { centres: centres.to_vec(), widths: widths.collect() }
     }
+
     pub(in crate::retrieval) fn inputs(&self, points: ArrayView2<'_, f64>) -> Result<Matrix> {
         let mut inputs = Matrix::default();
         self.write_inputs(points, &mut inputs)?;

@@ -2,12 +2,10 @@
 
 use nalgebra::DVector;
 use ndarray::{Array2, Axis};
-use rand::Rng;
-use rand::distr::Open01;
-use rand::seq::{SliceRandom, index};
 
 use super::Landscape;
 use super::particles::Particles;
+use super::picks::weighted_picks;
 use super::quench::{appeals, quench};
 use crate::error::Result;
 use crate::numerics::random::Stream;
@@ -75,23 +73,7 @@ impl Findings {
         let z: Vec<_> = self.quenched.iter().map(|descent| descent.z.clone()).collect();
         let points = land.points_at(&z);
         let appeals = appeals(points.view(), &self.cold, beta, land)?;
-        let picks = index::sample_weighted(stream, appeals.len(), |at| appeals[at], count);
-        Ok(points.select(Axis(0), &picks.map(|picks| picks.into_vec()).unwrap_or_default()))
+        let picks = weighted_picks(appeals.len(), |at| appeals[at], count, stream);
+        Ok(points.select(Axis(0), &picks))
     }
-}
-
-pub(in crate::retrieval) fn latin_hypercube(
-    count: usize,
-    dim: usize,
-    stream: &mut Stream,
-) -> Array2<f64> {
-    let mut cube = Array2::zeros((count, dim));
-    let mut strata: Vec<usize> = (0..count).collect();
-    for mut levels in cube.columns_mut() {
-        strata.shuffle(stream);
-        for (level, &stratum) in levels.iter_mut().zip(&strata) {
-            *level = (stratum as f64 + stream.sample::<f64, _>(Open01)) / count as f64;
-        }
-    }
-    cube
 }

@@ -4,20 +4,26 @@
 mod correction;
 mod emulator;
 mod exploration;
+mod features;
 mod particles;
+mod picks;
 mod pool;
 mod proposal;
 mod quench;
+mod tempering;
 
 use nalgebra::{DMatrix, DVector};
 use ndarray::{Array2, ArrayView2};
 
 pub(super) use self::correction::{Correction, Tally, best_fits};
 pub(super) use self::emulator::{Emulator, Frame, Gate};
-pub(super) use self::exploration::{Exploration, Findings, latin_hypercube};
+pub(super) use self::exploration::{Exploration, Findings};
+pub(super) use self::features::weighted_features;
 pub(super) use self::particles::Particles;
+pub(super) use self::picks::{latin_hypercube, lenient_picks};
 pub(super) use self::proposal::fair_particles;
 pub(super) use self::quench::{laplace_mixture, quench};
+pub(super) use self::tempering::{LETDOWN, Misses, SURPRISE, WALL, first_beta};
 use super::descent::rows_of;
 use super::engine::Task;
 use super::peak::Peak;
@@ -26,14 +32,6 @@ use crate::numerics::least_squares::covariance_of;
 use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::random::Stream;
 use crate::problem::Likelihood;
-
-/// A call this far above its prediction, in beta ln L, is a surprise.
-pub(super) const SURPRISE: f64 = 2.0;
-/// One this far below is a letdown. Where a thin ridge is emulated beside its true place, that is
-/// the only sign, and the true ridge's mass would be lost.
-pub(super) const LETDOWN: f64 = -2.0;
-/// One this far below is behind a wall, like a rejected point, and says nothing of any ridge.
-pub(super) const WALL: f64 = -1e6;
 
 const PEAK_TAILS: Tails = Tails::Student(8);
 
@@ -59,13 +57,15 @@ impl Landscape<'_> {
     }
 
     /// So many draws from the peaks at this beta, or none if there are no peaks.
-    pub(super) fn near_peaks(self, count: usize, beta: f64, stream: &mut Stream) -> Array2<f64> {
-        let Some(peaks) = self.peak_mixture(beta) else { return self.points_at(&[]) };
-        let mut points = vec![DVector::zeros(self.task.dim); count];
-        for z in &mut points {
-            peaks.draw(stream, z.as_mut_slice());
-        }
-        self.points_at(&points)
+    pub(super) fn near_peaks(
+        self,
+        count: usize,
+        beta: f64,
+        stream: &mut Stream,
+    ) -> Result<Array2<f64>> {
+        let Some(peaks) = self.peak_mixture(beta) else { return Ok(self.points_at(&[])) };
+        let (z, _) = peaks.draw_rows(count, stream)?;
+        Ok(self.task.chart.of_z(z))
     }
 
     fn peak_mixture(self, beta: f64) -> Option<Mixture> {

@@ -15,7 +15,8 @@ use crate::posterior::{bearable_power, systematic_picks, tempered};
 const LEVEL_EFFICIENCY: f64 = 0.5;
 const MAX_LEVELS: usize = 400;
 const LEAST_MOVES: usize = 8;
-/// Steps are the best for a normal (ter Braak 2006) times a factor whose log lies here, since a curved ridge needs short ones.
+/// Steps are the best for a normal (ter Braak 2006) times a factor whose log lies here, since a
+/// curved ridge needs short ones.
 const LN_STEP_FACTORS: std::ops::Range<f64> = -2.5..0.3;
 /// Neighbours in the list are related, so their differences follow the local shape.
 const NEIGHBOURS_SHARE: usize = 40;

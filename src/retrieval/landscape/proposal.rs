@@ -11,7 +11,6 @@ use super::Landscape;
 use super::exploration::Exploration;
 use super::particles::Particles;
 use super::quench::laplace_mixture;
-
 use crate::error::Result;
 use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::normal;
@@ -86,6 +85,7 @@ impl Proposal {
     pub(in crate::retrieval) fn of(mixture: Mixture) -> Self {
         Self { mixture, flow: None, was_hard: false }
     }
+
     /// A posterior that was hard to learn is likely to have thin branches.
     pub(in crate::retrieval) fn build(
         was_hard: bool,
@@ -161,11 +161,9 @@ impl Proposal {
 
     fn draw_job(&self, land: Landscape<'_>, stream: &mut Stream) -> Result<Draws> {
         let from_mixture = JOB_DRAWS - self.flow.as_ref().map_or(0, |_| FLOW_DRAWS);
-        let mut values = vec![0.0; from_mixture * land.task.dim];
-        let points = values.chunks_exact_mut(land.task.dim);
-        let mut sources: Vec<_> = points.map(|z| Some(self.mixture.draw(stream, z))).collect();
+        let (mut z, sources) = self.mixture.draw_rows(from_mixture, stream)?;
+        let mut sources: Vec<_> = sources.into_iter().map(Some).collect();
         sources.resize(JOB_DRAWS, None);
-        let mut z = Array2::from_shape_vec((from_mixture, land.task.dim), values)?;
 
         let mut flow_ln_densities = Vec::new();
         if let Some(flow) = &self.flow {

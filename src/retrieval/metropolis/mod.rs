@@ -19,7 +19,7 @@ use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
 use crate::error::Result;
 use crate::numerics::random::{self, Purpose};
 use crate::numerics::{memory, mixing, normal};
-use crate::posterior::{Chains, Verdict};
+use crate::posterior::Chains;
 use crate::retrieval_options::MetropolisOptions;
 
 /// A stretch of the burn-in adds this share to the steps so far, and no stretch is shorter.
@@ -166,30 +166,18 @@ impl Engine for Metropolis {
     }
 
     fn outcome(&self, task: &Task, calls: &Calls) -> Result<Outcome> {
-        let mut draws = Vec::new();
         let Some(assessment) = self.assessment() else {
             let reason = "the chains are not past their burn-in; raise retrieval.max_model_calls";
-            let (verdict, remarks) = (Verdict::NotConverged, vec![reason.into()]);
-            return Ok(Outcome {
-                draws,
-                evidence: None,
-                elbo: None,
-                accepted_share: None,
-                verdict,
-                remarks,
-            });
+            return Ok(Outcome::unfinished(reason));
         };
         let Chains { count, steps } = assessment.chains;
         let (path, _) = self.mark.retrace(task, calls, steps)?.into_raw_vec_and_offset();
+        let mut draws = Vec::new();
         for stay in path.chunk_by(|row, next| row == next) {
             memory::grow(&mut draws, 1, "the chains")?;
             draws.push((stay[0], (stay.len() as f64).ln()));
         }
 
-        let (verdict, reason) = match assessment.doubt(task.target_ess) {
-            Some(doubt) => (Verdict::NotConverged, doubt),
-            None => (Verdict::Trusted, "the chains agree, and have reached the target".into()),
-        };
         let summary = format!(
             "{count} chains took {steps} steps each after a burn-in of {}, and moved at {:.0} % of \
              them; the longest autocorrelation time is {:.1} steps, and the worst split R-hat {:.3}",
@@ -198,14 +186,16 @@ impl Engine for Metropolis {
             assessment.worst.autocorrelation_time,
             assessment.worst.split_r_hat
         );
-        let mut remarks = vec![reason, summary];
+        let passed = "the chains agree, and have reached the target";
+        let mut outcome = Outcome::judged(draws, assessment.doubt(task.target_ess), passed);
+        outcome.remarks.push(summary);
         if self.rescues > 0 {
-            remarks.push(format!(
+            outcome.remarks.push(format!(
                 "{} chains were stuck at a far lower likelihood in the burn-in, and were moved",
                 self.rescues
             ));
         }
-        Ok(Outcome { draws, evidence: None, elbo: None, accepted_share: None, verdict, remarks })
+        Ok(outcome)
     }
 
     fn progress(&self, _: &Task, _: &Calls) -> (&'static str, f64) {

@@ -6,13 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::schedule::Schedule;
 use super::syllabus::Syllabus;
-use super::weighted_picks;
 use crate::error::Result;
 use crate::numerics::order::{quantile, spread};
 use crate::numerics::random::Stream;
 use crate::posterior::bearable_power;
 use crate::retrieval::landscape::{
-    Exploration, Findings, LETDOWN, Landscape, SURPRISE, WALL, fair_particles, quench,
+    Exploration, Findings, LETDOWN, Landscape, Misses, WALL, fair_particles, lenient_picks, quench,
 };
 
 const LEAST_PARTICLES: usize = 600;
@@ -33,8 +32,6 @@ const APPEAL_FALL: f64 = 1.5;
 /// To measure noise, so many cold draws get a twin, this share of the way to the next.
 const TWINS: usize = 40;
 const TWIN_OFFSET: f64 = 1e-6;
-/// A surprise may hold mass within so many roots of the dimension of the usual beta ln L.
-const SURPRISE_REACH: f64 = 2.0;
 /// A prediction is close within this much, or this share of its way below the usual beta ln L.
 const CLOSE: f64 = 0.3;
 const CLOSE_SHARE: f64 = 0.05;
@@ -77,7 +74,7 @@ impl Batch {
         } else {
             PEAKS_SHARE
         };
-        let near_peaks = land.near_peaks((peaks_share * len as f64) as usize, beta, stream);
+        let near_peaks = land.near_peaks((peaks_share * len as f64) as usize, beta, stream)?;
         let len = len - near_peaks.nrows();
         let [cold_len, warm_len, frontier_len] =
             [COLD_SHARE, WARM_SHARE, FRONTIER_SHARE].map(|share| (share * len as f64) as usize);
@@ -103,14 +100,9 @@ impl Batch {
 
     pub(super) fn review(&self, ln_l: &[f64], dim: usize) -> Review {
         let Self { beta, cold_len, .. } = *self;
-        let pairs = ln_l.iter().zip(&self.predictions);
-        let errors: Vec<f64> = pairs.map(|(found, guess)| beta * (found - guess)).collect();
+        let Misses { errors, usual_ln_l, surprises } =
+            Misses::of(ln_l, &self.predictions, cold_len, beta, dim);
         let cold = ln_l[..cold_len].iter().copied().filter(|ln_l| ln_l.is_finite());
-        let usual_ln_l = quantile(cold.clone(), 0.5);
-
-        let least_ln_l = usual_ln_l - SURPRISE_REACH * (dim as f64).sqrt() / beta;
-        let is_surprise = |(error, ln_l): &(&f64, &f64)| **error > SURPRISE && **ln_l > least_ln_l;
-        let surprises = errors.iter().zip(ln_l).filter(is_surprise).count();
         let is_letdown = |error: &&f64| (WALL..LETDOWN).contains(*error);
         let letdowns = errors[..cold_len].iter().filter(is_letdown).count();
 
@@ -160,7 +152,7 @@ fn frontier(
         let excess = (syllabus.scale.deficit(ln_l[at]) - usual).max(0.0);
         novelties[at] * (-APPEAL_FALL * excess).exp()
     };
-    Ok(candidates.select(Axis(0), &weighted_picks(ln_l.len(), appeal, count, stream)))
+    Ok(candidates.select(Axis(0), &lenient_picks(ln_l.len(), appeal, count, stream)))
 }
 
 /// One for each point but the last. They are not the same points, since noise may follow from the

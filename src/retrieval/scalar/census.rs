@@ -5,9 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use super::ledger::Ledger;
 use super::{batch_len, stream_for};
-use crate::numerics::order::quantile;
 use crate::posterior::Estimate;
-use crate::retrieval::landscape::latin_hypercube;
+use crate::retrieval::landscape::{first_beta, latin_hypercube};
 
 const FIRST_BATCHES: usize = 2;
 /// Each further batch adds this share of the calls so far.
@@ -21,8 +20,6 @@ const MAX_CALLS_IF_REFUSED: usize = 100_000;
 const REFUSAL_LN_L: f64 = -1e9;
 /// The emulator learns from this many batches of calls at the lowest level, and no more.
 const MAX_LOW_BATCHES: usize = 8;
-/// The first beta spreads the mass over this share of the prior.
-const FIRST_SHARE: f64 = 0.2;
 
 /// Its calls are the first of the run.
 #[derive(Default, Serialize, Deserialize)]
@@ -62,8 +59,7 @@ impl Census {
     /// It is one if the calls do not differ.
     pub(super) fn first_beta(&self, ledger: Ledger<'_>) -> f64 {
         let ln_l = self.telling(ledger).into_iter().map(|row| ledger.ln_l(row));
-        let [best, good] = [1.0, 1.0 - FIRST_SHARE].map(|level| quantile(ln_l.clone(), level));
-        (0.5 * ledger.task.dim as f64 / (best - good)).min(1.0)
+        first_beta(ln_l, ledger.task.dim).min(1.0)
     }
 
     /// Its calls, and the others before `end`, that are worth learning from.

@@ -97,6 +97,13 @@ impl Climber {
             .collect()
     }
 
+    pub(super) fn point_count(&self) -> usize {
+        match &self.next {
+            Next::Probes(probes) => 2 * probes.ncols(),
+            Next::Step { .. } | Next::Stretch(_) => 1,
+        }
+    }
+
     /// Takes in the calls at [`Self::points`], which begin at `row`.
     pub(super) fn absorb(&mut self, row: usize, ledger: Ledger<'_>) -> Progress {
         let points = self.points();

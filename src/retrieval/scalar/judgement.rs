@@ -8,7 +8,7 @@ use super::rounds::Rounds;
 use super::schedule::MAX_NOISE;
 use crate::error::{Result, rounded};
 use crate::posterior::Estimate;
-use crate::retrieval::engine::MAX_WEIGHT;
+use crate::retrieval::engine::{MAX_WEIGHT, heavy_draw};
 use crate::retrieval::landscape::Tally;
 
 /// The emulator is judged once this many of its draws are checked.
@@ -78,7 +78,6 @@ fn emulator_fault(tally: &Tally, rounds: &Rounds, ledger: Ledger<'_>) -> Result<
     } else if tally.letdowns > MAX_LETDOWNS {
         Some(format!("{} of its draws fit far worse than it says", percent(tally.letdowns)))
     } else {
-        let largest = tally.sums.largest_share();
-        (largest > MAX_WEIGHT).then(|| format!("one draw has {} of the weight", percent(largest)))
+        heavy_draw(&tally.sums, MAX_WEIGHT)
     })
 }

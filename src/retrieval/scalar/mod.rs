@@ -19,7 +19,6 @@ mod whitening;
 use std::ops::Range;
 
 use ndarray::Array2;
-use rand::seq::index;
 use serde::{Deserialize, Serialize};
 
 use self::census::Census;
@@ -227,17 +226,4 @@ fn batch_len(task: &Task) -> usize {
 /// For the work between this batch and the next.
 fn stream_for(ledger: Ledger<'_>) -> Stream {
     random::stream(ledger.task.seed, Purpose::Rounds, ledger.len())
-}
-
-/// At most `count` distinct indices below `len`.
-fn weighted_picks(
-    len: usize,
-    weight: impl Fn(usize) -> f64,
-    count: usize,
-    stream: &mut Stream,
-) -> Vec<usize> {
-    // This also replaces a NaN, and every index then has some chance.
-    let weight = |at: usize| weight(at).max(f64::MIN_POSITIVE.sqrt());
-    let picks = index::sample_weighted(stream, len, weight, count.min(len));
-    picks.map(|picks| picks.into_vec()).unwrap_or_default()
 }

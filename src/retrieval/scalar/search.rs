@@ -12,11 +12,14 @@ use super::summits::Summits;
 use super::{batch_len, stream_for};
 use crate::retrieval::descent::{cube_of, rows_of};
 use crate::retrieval::landscape::latin_hypercube;
+use crate::retrieval::scouts::expected_calls;
 
 /// The usual search ends at this count, or after these calls for each squared dimension.
 const USUAL_COUNT: usize = 96;
 const CALLS_PER_SQUARED_DIM: usize = 45;
 const CALL_LIMITS: [usize; 2] = [2500, 100_000];
+/// No default search takes more than one of so many parts of the budget.
+const BUDGET_PARTS: usize = 2;
 /// Lesser summits show that there are several basins. For one of them, and for more, the search
 /// goes on to these counts, within these calls. The last meets a basin that drains a twentieth of
 /// the prior in nine runs of ten, and the rounds find most of the rest.
@@ -27,7 +30,12 @@ const MAX_WARY_CALLS: usize = 25_000;
 /// are, and up to so many times its usual calls.
 const MAX_LONE_SHARE: f64 = 0.03;
 const LONGEST_SEARCH: usize = 60;
-/// Among so many summits of no account, a massif needs more arrivals to vouch for the search.
+/// A search that ends above this share is in doubt, and advises so many times its climbs.
+const DOUBTFUL_LONE_SHARE: f64 = 2.0 * MAX_LONE_SHARE;
+const ADVISED_GROWTH: usize = 4;
+/// A massif with so many arrivals vouches for the search.
+const VOUCHING_ARRIVALS: usize = 2;
+/// Among so many summits of no account, it needs more.
 const RUGGED_SUMMITS: usize = 30;
 const RUGGED_ARRIVALS: usize = 12;
 const MAX_RUGGED_CALLS: usize = 50_000;
@@ -91,7 +99,7 @@ impl Search {
     ) -> Option<Array2<f64>> {
         let (task, mut row) = (ledger.task, batch.start);
         for climb in std::mem::take(&mut self.active) {
-            let count = if climb.rival.is_some() { 1 } else { climb.climber.points().len() };
+            let count = climb.point_count();
             let climb = self.absorb(climb, row, ledger);
             self.active.extend(climb);
             row += count;
@@ -122,18 +130,17 @@ impl Search {
     /// Objects if it was still finding separate modes at its end.
     pub(super) fn doubt(&self) -> Option<String> {
         let massifs = self.summits.massifs();
-        let is_rugged = self.summits.lesser_count() >= RUGGED_SUMMITS;
-        ((lone_count(&massifs) > 1 || is_rugged) && rare_share(&massifs, 2) > 2.0 * MAX_LONE_SHARE)
-            .then(|| {
-                format!(
-                    "of {} climbs, one alone reached some of the {} separate peaks, so others are \
+        let is_unsure = rare_share(&massifs, VOUCHING_ARRIVALS) > DOUBTFUL_LONE_SHARE;
+        (is_unsure && (lone_count(&massifs) > 1 || self.is_rugged())).then(|| {
+            format!(
+                "of {} climbs, one alone reached some of the {} separate peaks, so others are \
                  likely to be missing; narrow the prior, as by ordering parameters that can be \
                  swapped, or set retrieval.scouts = {}",
-                    self.begun,
-                    massifs.len(),
-                    4 * self.begun
-                )
-            })
+                self.begun,
+                massifs.len(),
+                ADVISED_GROWTH * self.begun
+            )
+        })
     }
 
     /// The climb after its calls, which begin at `row`, unless it is over.
@@ -172,33 +179,47 @@ impl Search {
         if let Some(count) = task.scouts {
             return self.begun < count;
         }
-        // Those under way have spent about half of what they will.
-        let progress = self.begun as f64 - 0.5 * self.active.len() as f64;
-        let spent_calls = ledger.len() - self.first_row;
-        let expected_calls = spent_calls as f64 * (self.begun + 1) as f64 / progress.max(1.0);
+        let expected_calls =
+            expected_calls(ledger.len() - self.first_row, self.begun, self.active.len());
         let [least, most] = CALL_LIMITS;
         let usual_calls = (CALLS_PER_SQUARED_DIM * task.dim.pow(2)).clamp(least, most);
-        let is_within = |calls: usize| expected_calls <= calls.min(task.max_calls / 2) as f64;
-        let lesser_count = self.summits.lesser_count();
-        let is_wary = WARY_COUNTS.iter().take(lesser_count).any(|&count| self.begun < count);
-        if (self.begun < USUAL_COUNT && is_within(usual_calls))
-            || (is_wary && is_within(MAX_WARY_CALLS))
-        {
-            return true;
-        }
+        let is_within =
+            |calls: usize| expected_calls <= calls.min(task.max_calls / BUDGET_PARTS) as f64;
+        (self.begun < USUAL_COUNT && is_within(usual_calls))
+            || (self.is_wary() && is_within(MAX_WARY_CALLS))
+            || self.calls_while_unsure(usual_calls).is_some_and(is_within)
+    }
 
-        let massifs = self.summits.massifs();
+    fn is_wary(&self) -> bool {
+        WARY_COUNTS.iter().take(self.summits.lesser_count()).any(|&count| self.begun < count)
+    }
+
+    fn is_rugged(&self) -> bool {
+        self.summits.lesser_count() >= RUGGED_SUMMITS
+    }
+
+    /// What the search may spend, if too much of the mass lies where few climbs have arrived.
+    fn calls_while_unsure(&self, usual_calls: usize) -> Option<usize> {
         // The first to end is alone only for want of the others.
-        let is_early = self.begun < 2 * self.active.len();
-        let is_rugged = lesser_count >= RUGGED_SUMMITS;
-        let is_unsure = |arrivals| !is_early && rare_share(&massifs, arrivals) > MAX_LONE_SHARE;
+        let ended = self.begun - self.active.len();
+        if ended < self.active.len() {
+            return None;
+        }
+        let massifs = self.summits.massifs();
+        let is_unsure = |arrivals| rare_share(&massifs, arrivals) > MAX_LONE_SHARE;
         let times = (lone_count(&massifs) * (massifs.len() + 1)).min(LONGEST_SEARCH);
-        (is_within(times * usual_calls) && is_unsure(2))
-            || (is_rugged && is_within(MAX_RUGGED_CALLS) && is_unsure(RUGGED_ARRIVALS))
+        let for_lone = is_unsure(VOUCHING_ARRIVALS).then_some(times * usual_calls);
+        let for_rugged =
+            (self.is_rugged() && is_unsure(RUGGED_ARRIVALS)).then_some(MAX_RUGGED_CALLS);
+        for_lone.max(for_rugged)
     }
 }
 
 impl Climb {
+    fn point_count(&self) -> usize {
+        if self.rival.is_some() { 1 } else { self.climber.point_count() }
+    }
+
     fn points(&self, ledger: Ledger<'_>) -> Vec<DVector<f64>> {
         let Some(rival) = self.rival else { return self.climber.points() };
         let chart = &ledger.task.chart;

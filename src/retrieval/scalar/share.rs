@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::ledger::Ledger;
 use super::stream_for;
 use crate::error::Result;
-use crate::numerics::memory;
 use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::normal::{self, cube_level};
 use crate::posterior::Estimate;
@@ -57,8 +56,8 @@ impl Gauge {
         let (task, stream) = (ledger.task, &mut stream_for(ledger));
         let accepted = (0..ledger.len()).filter(|&row| ledger.accepts(row));
         let rows: Vec<usize> = accepted.take(FITTED_CALLS).collect();
-        let (z, weights) =
-            (task.chart.to_z(ledger.points(&rows)?), vec![1.0 / rows.len() as f64; rows.len()]);
+        let z = task.chart.to_z(ledger.points(&rows)?);
+        let weights = vec![1.0 / rows.len() as f64; rows.len()];
         let components = rows.len().div_ceil(CALLS_PER_COMPONENT).min(MAX_COMPONENTS);
         let prior = Mixture::standard(task.dim, Tails::Normal);
         let proposal = match Mixture::fit(z.view(), &weights, components, TAILS, stream) {
@@ -67,10 +66,7 @@ impl Gauge {
         };
 
         let count = LEAST_BATCH.max(task.least_batch).max(self.ratios.len() / 2);
-        let mut z = memory::zeros(count, task.dim, "draws")?;
-        for mut point in z.rows_mut() {
-            proposal.draw(stream, point.as_slice_mut().expect("rows are contiguous"));
-        }
+        let (z, _) = proposal.draw_rows(count, stream)?;
         let pairs = z.rows().into_iter().zip(proposal.ln_densities(z.view()));
         self.ratios.extend(
             pairs.map(|(point, ln_density)| (normal::ln_density(point) - ln_density).exp()),

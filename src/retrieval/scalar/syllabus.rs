@@ -7,9 +7,9 @@ use ndarray::{Array2, Axis};
 use super::census::Census;
 use super::crowd::Crowd;
 use super::ledger::Ledger;
-use super::weighted_picks;
 use crate::error::Result;
 use crate::numerics::random::Stream;
+use crate::retrieval::landscape::lenient_picks;
 
 /// The unit of deficit is this much of beta ln L, and one more for each dimension.
 const LEAST_UNIT: f64 = 4.0;
@@ -84,7 +84,7 @@ impl Syllabus {
         let [few, many] = CROWD_LIMITS;
         let good = deficits.iter().filter(|&&deficit| deficit < CROWD_DEFICIT).count();
         let chance = |at: usize| weights[at] * (1.0 + deficits[at]).powi(-3);
-        let members = weighted_picks(rows.len(), chance, good.clamp(few, many), stream);
+        let members = lenient_picks(rows.len(), chance, good.clamp(few, many), stream);
         let crowd = Crowd::new(&points.select(Axis(0), &members))?;
         let novelties = crowd.novelties(points.view())?;
         for ((weight, novelty), deficit) in weights.iter_mut().zip(&novelties).zip(&deficits) {
@@ -98,7 +98,7 @@ impl Syllabus {
         let chance = |at: usize| {
             self.weights[at] * self.novelties[at].sqrt() * (-ANCHOR_FALL * self.deficits[at]).exp()
         };
-        let picks = weighted_picks(self.rows.len(), chance, count, stream);
+        let picks = lenient_picks(self.rows.len(), chance, count, stream);
         picks.into_iter().map(|at| self.rows[at]).collect()
     }
 }

@@ -11,11 +11,11 @@ use super::syllabus::Syllabus;
 use super::whitening::{Whitening, mapped};
 use crate::error::Result;
 use crate::numerics::matrix::Matrix;
+use crate::numerics::normal;
 use crate::numerics::perceptron::{Course, HIGHEST_RATE, Head, Perceptron};
 use crate::numerics::random::Stream;
-use crate::numerics::{memory, normal};
 use crate::problem::Likelihood;
-use crate::retrieval::landscape::Emulator;
+use crate::retrieval::landscape::{Emulator, weighted_features};
 
 const LEAST_UNITS: usize = 48;
 const UNITS_PER_DIM: usize = 4;
@@ -183,16 +183,9 @@ impl Pupil {
     /// Keeps the outputs where they matter, with smaller weights from the units. As beta rises those
     /// grow, though what they add may be nearly linear, and then magnify the noise of training.
     fn shrink_head(&mut self, inputs: &Matrix, weights: &[f64]) -> Result<()> {
-        let [mut units, mut scratch] = Default::default();
-        self.network.apply(inputs, &mut units, &mut scratch)?;
-        let (width, total) = (units.columns(), weights.iter().sum::<f64>());
-        let mut features =
-            memory::zeros(weights.len(), width + inputs.columns(), "the emulator's fit")?;
-        for (at, mut row) in features.rows_mut().into_iter().enumerate() {
-            let (root, values) =
-                ((weights[at] / total).sqrt(), units.row(at).iter().chain(inputs.row(at)));
-            row.iter_mut().zip(values).for_each(|(to, &value)| *to = root * f64::from(value));
-        }
+        let (width, total) = (self.network.width(), weights.iter().sum::<f64>());
+        let shares: Vec<f64> = weights.iter().map(|weight| weight / total).collect();
+        let features = weighted_features(&self.network, inputs, inputs.columns(), &shares)?;
         let products = features.t().dot(&features);
         let products = DMatrix::from_fn(products.nrows(), products.ncols(), |row, column| {
             products[[row, column]]

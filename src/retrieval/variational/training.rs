@@ -66,7 +66,7 @@ impl Training {
         let to_fill_batch = task.least_batch.div_ceil(score::calls_per_draw(task));
         let count = options.samples.max(to_fill_batch).min(self.learner.surrogate.most_points());
         let stream = &mut random::stream(task.seed, Purpose::Variational, self.steps);
-        self.latents = Array2::from_shape_fn((count, task.dim), |_| normal::draw(stream));
+        self.latents = normal::draw_rows(count, task.dim, stream)?;
         let draws = self.learner.draw(self.latents.view())?;
         (self.z, self.ln_densities) = (draws.z, draws.ln_densities);
         Ok(score::request(task, self.learner.surrogate.whitening(), self.z.view()))
