@@ -1,12 +1,12 @@
 //! The part of a verdict that is the same for every engine.
 
-use super::engine::{Outcome, Survey, Task};
+use super::engine::{Calls, Outcome, Survey, Task};
 use super::history::{History, Tally};
 use super::run::{Run, Standing};
 use crate::error::rounded;
 use crate::inference::{chi_squared_limit, unsolved_draws};
 use crate::numerics::normal::{self, LARGEST_Z};
-use crate::posterior::{Estimate, Verdict, WeightSums};
+use crate::posterior::{Estimate, Verdict};
 use crate::problem::Likelihood;
 
 /// A best fit that is off by so many sigma gets a remark, or the verdict. Real spectra often have
@@ -42,7 +42,7 @@ pub(super) fn review(
                 .map(|sigma| misfit(history, &task.likelihood, measurements?, sigma));
             outcome.remarks.extend(poor_fit.filter(|_| misfit.is_none()));
             let incomplete = unsolved(history, outcome).map(|reason| (Verdict::Incomplete, reason));
-            let unresolved = beyond_reach(history, outcome, task.dim);
+            let unresolved = beyond_reach(&history.calls, outcome, task.dim);
             if outcome.verdict == Verdict::Trusted {
                 let beyond = unresolved.or(extrapolation.map(String::from));
                 let beyond = beyond.map(|reason| (Verdict::OutOfRange, reason));
@@ -124,12 +124,15 @@ fn misfit(
 
 /// Draws stop short of the cube's faces, so a posterior beyond that piles up where they stop, with
 /// weights that look sound.
-fn beyond_reach(history: &History, outcome: &Outcome, dim: usize) -> Option<String> {
-    let ln_total = WeightSums::of(outcome.draws.iter().map(|draw| draw.1)).ln_sum();
+fn beyond_reach(calls: &Calls, outcome: &Outcome, dim: usize) -> Option<String> {
+    // The log of the total would lose the number of draws beside a huge ln L.
+    let ln_largest = outcome.draws.iter().map(|draw| draw.1).fold(f64::MIN, f64::max);
+    let weight = |&(_, ln_weight): &(usize, f64)| (ln_weight - ln_largest).exp();
+    let total: f64 = outcome.draws.iter().map(weight).sum();
     (0..dim).find_map(|axis| {
         let draws = outcome.draws.iter();
-        let on_a_face = draws.filter(|draw| normal::is_on_a_face(history.calls.cube(draw.0)[axis]));
-        let share: f64 = on_a_face.map(|draw| (draw.1 - ln_total).exp()).sum();
+        let on_a_face = draws.filter(|draw| normal::is_on_a_face(calls.cube(draw.0)[axis]));
+        let share = on_a_face.map(weight).sum::<f64>() / total;
         (share > MAX_FACE_SHARE).then(|| {
             format!(
                 "{:.0} % of the posterior lies in the outermost {:.0e} of the prior of parameter \
@@ -150,4 +153,24 @@ fn unsolved(history: &History, outcome: &Outcome) -> Option<String> {
     let share = reasons.len() as f64 / notes.len() as f64;
     let fault = unsolved_draws(share, reasons.first()?)?;
     Some(format!("{fault}, so part of the posterior is missing; check its settings"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_few_draws_on_a_face_are_few_at_any_ln_l() {
+        let objection = |on_a_face: usize, ln_l: f64| {
+            let mut calls = Calls::new(1, 0);
+            (0..1000)
+                .for_each(|row| calls.push(&[if row < on_a_face { 0.0 } else { 0.5 }], &[], 0.0));
+            let outcome = Outcome::judged((0..1000).map(|row| (row, ln_l)).collect(), None, "");
+            beyond_reach(&calls, &outcome, 1)
+        };
+        for ln_l in [0.0, -1e30] {
+            assert_eq!(objection(5, ln_l), None);
+            assert!(objection(50, ln_l).unwrap().starts_with("5 % of the posterior"));
+        }
+    }
 }
