@@ -9,7 +9,7 @@ use std::path::Path;
 
 use ndarray::Array2;
 
-use super::file;
+use super::{file, fortran_number};
 use crate::error::{Result, ensure};
 use crate::numerics::memory;
 
@@ -93,7 +93,8 @@ fn parse_row(line_number: usize, line: &str) -> Option<Row> {
     let split_at = |separators: &[char]| {
         let fields =
             line.trim_start_matches('\u{feff}').split(separators).filter(|field| !field.is_empty());
-        let mut numbers = fields.map(parse_number);
+        let mut numbers =
+            fields.map(|field| fortran_number::parse_printed(field.trim().trim_matches('"')));
         Some(Row {
             line_number,
             pressure_pa: numbers.next()??,
@@ -103,12 +104,6 @@ fn parse_row(line_number: usize, line: &str) -> Option<Row> {
         })
     };
     split_at(&[' ', '\t', ';', '|']).or_else(|| split_at(&[',']))
-}
-
-/// Fortran may write the exponent with a D.
-fn parse_number(field: &str) -> Option<f64> {
-    let field = field.trim().trim_matches('"');
-    field.parse().or_else(|_| field.replace(['d', 'D'], "e").parse()).ok()
 }
 
 /// Catches a table in other units, by a density that any water has.

@@ -5,6 +5,7 @@ pub(crate) mod bulk;
 pub mod catalogue;
 mod damage;
 pub(crate) mod file;
+mod fortran_number;
 mod hdf5;
 pub(crate) mod opacity;
 pub(crate) mod row_file;

@@ -112,6 +112,25 @@ fn check_rows_identify_the_settings() {
 }
 
 #[test]
+fn the_way_check_rows_were_saved_does_not_matter() {
+    let clean = fs::read_to_string(format!("{FOLDER}/glow_rows.txt")).unwrap();
+    let expected = import(GLOW, &with_rows(SETTINGS)).unwrap().description().training.clone();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rows.csv");
+    let lines = format!("{SETTINGS}\ncheck_rows = {path:?}");
+    for text in [
+        format!("\u{feff}{}", clean.replace(' ', ",").replace('\n', "\r\n")),
+        clean.replace('e', "D").replace('\n', " # a row\r"),
+        clean.replace(' ', &" ".repeat(20_000)),
+    ] {
+        fs::write(&path, text).unwrap();
+        assert_eq!(import(GLOW, &lines).unwrap().description().training, expected);
+    }
+    fs::write(&path, clean.replace("", "\0")).unwrap();
+    assert!(refusal(GLOW, &lines).contains("UTF-8"));
+}
+
+#[test]
 fn check_rows_refuse_a_wrong_or_ambiguous_setting() {
     for (right, wrong) in
         [("1.9", "1.902"), ("'elu'", "'relu'"), ("'silu'", "'gelu'"), ("atan", "tanh")]

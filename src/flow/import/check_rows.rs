@@ -12,12 +12,13 @@ use crate::error::{Error, Result, ensure, rounded};
 use crate::flow::chunk::Chunk;
 use crate::flow::direction::Direction;
 use crate::flow::network::Network;
-use crate::formats::file;
+use crate::formats::table::{self, DecimalMark, LineKind};
 use crate::numerics::memory;
 
 /// Single precision on both sides stays well below this, and 2 / pi for 0.636 does not.
 const DEFAULT_TOLERANCE: f64 = 2e-4;
-const MAX_BYTES: usize = 64 << 20;
+/// Room for the widest flow, at full precision.
+const MAX_LINE_BYTES: usize = 1 << 20;
 /// Fewer could agree by chance.
 const MIN_ROWS: usize = 4;
 /// Those that a candidate must pass before it is tried on all.
@@ -41,22 +42,24 @@ impl CheckRows {
 
     /// From lines of numbers with spaces or commas between them. `#` starts a comment.
     pub(super) fn load(path: &Path, blueprint: &Blueprint) -> Result<Self> {
-        let bytes = file::read(path, MAX_BYTES)?;
+        let text = table::read_text(path)?;
+        let lines = table::lines_within(&text, MAX_LINE_BYTES).map_err(|it| it.in_file(path))?;
         let (mut values, mut columns) = (Vec::new(), 0);
-        for (number, line) in (1..).zip(String::from_utf8_lossy(&bytes).lines()) {
-            let data = line.split('#').next().unwrap_or_default();
+        for line in lines.iter().filter(|line| line.kind != LineKind::Comment) {
+            let data = line.text.split('#').next().unwrap_or_default();
             let words = data.split([' ', '\t', ',']).filter(|word| !word.is_empty());
             let before = values.len();
             for word in words {
                 memory::grow(&mut values, 1, "check rows")?;
-                values.push(word.parse().unwrap_or(f64::NAN));
+                values.push(DecimalMark::Point.parse(word).unwrap_or(f64::NAN));
             }
             let row = &values[before..];
             columns = if columns == 0 { row.len() } else { columns };
             ensure!(
                 [0, columns].contains(&row.len()) && row.iter().all(|value| value.is_finite()),
                 Format,
-                "line {number} of import.check_rows, \"{}\", must hold {columns} finite numbers",
+                "line {} of import.check_rows, \"{}\", must hold {columns} finite numbers",
+                line.number,
                 path.display()
             );
         }

@@ -9,8 +9,9 @@ use std::ops::Range;
 use super::cia::{Band, Spectrum, WHAT};
 use super::location::Location;
 use super::names::pair_key;
-use super::text::{Lines, parse_number};
+use super::text::Lines;
 use crate::error::{Result, ensure};
+use crate::formats::fortran_number;
 use crate::numerics::memory;
 
 const MAX_BLOCKS: usize = 4096;
@@ -58,7 +59,7 @@ impl Header {
         let header = Self {
             pair: pair.trim().to_owned(),
             point_count: count.trim().parse().ok()?,
-            temperature_k: parse_number(temperature.trim())?,
+            temperature_k: fortran_number::parse_printed(temperature.trim())?,
         };
         let is_sound =
             header.pair.contains('-') && (1..=MAX_BLOCK_POINTS).contains(&header.point_count);

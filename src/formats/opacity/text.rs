@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use super::location::{Input, Location};
 use crate::error::{Error, Result};
 use crate::formats::damage::{truncated, unreadable};
+use crate::formats::fortran_number;
 
 /// Room for thousands of numbers.
 const MAX_LINE_BYTES: u64 = 1 << 20;
@@ -63,7 +64,7 @@ impl Lines {
         numbers.clear();
         for field in self.text.split_ascii_whitespace() {
             let refusal = || self.fault(format_args!("has \"{field:.24}\" in place of a number"));
-            numbers.push(parse_number(field).ok_or_else(refusal)?);
+            numbers.push(fortran_number::parse_printed(field).ok_or_else(refusal)?);
         }
         Ok(())
     }
@@ -74,26 +75,9 @@ impl Lines {
     }
 }
 
-/// Fortran may write the exponent with a D, and drops the letter from one of three digits.
-pub(super) fn parse_number(field: &str) -> Option<f64> {
-    let without_letter = || {
-        let (mantissa, exponent) = field.rsplit_once('-')?;
-        format!("{mantissa}e-{exponent}").parse().ok()
-    };
-    let with_letter = field.parse().or_else(|_| field.replace(['d', 'D'], "e").parse());
-    with_letter.ok().or_else(without_letter)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn numbers_may_be_written_by_fortran() {
-        let fields = ["1.5e-30", "1.5D-30", "-1.5d+3", "1.5-100", "1,5", "-"];
-        let numbers = [Some(1.5e-30), Some(1.5e-30), Some(-1.5e3), Some(1.5e-100), None, None];
-        assert_eq!(fields.map(parse_number), numbers);
-    }
 
     #[test]
     fn an_endless_line_is_refused() {

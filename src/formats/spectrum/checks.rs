@@ -4,9 +4,10 @@
 
 use std::ops::RangeInclusive;
 
+use super::conversion::Units;
 use super::layout::Layout;
 use super::source::{Role, SpectrumSource};
-use super::units::{DepthUnit, Unit, Units};
+use super::units::{DepthUnit, Unit};
 use super::vocabulary::Word;
 use super::{Geometry, Point, Spectrum, ask, median};
 use crate::error::{Result, ensure, rounded};

@@ -1,9 +1,7 @@
 //! Formats that fix the order of their columns, and so need no names for them.
 
-use serde::Deserialize;
-
 use super::label::Label;
-use super::source::SpectrumSource;
+use super::source::{Format, SpectrumSource};
 use super::{spx, vocabulary};
 use crate::error::{Result, ensure};
 use crate::formats::table::{Column, Table};
@@ -14,14 +12,6 @@ pub(super) const TAUREX_COLUMN_COUNTS: [usize; 2] = [3, 4];
 /// After the depth, whose unit is under this keyword.
 const PYRAT_BAY_COLUMNS: [&str; 4] = ["error", "wavelength (um)", "half width", "instrument"];
 const PYRAT_BAY_KEYWORD: &str = "DEPTH_UNITS";
-
-/// The values of the key `format`.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Format {
-    Taurex,
-    Spx,
-}
 
 /// The file's table, and what is said of each of its columns.
 pub(super) fn labelled_table(

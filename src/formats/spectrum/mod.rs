@@ -5,6 +5,7 @@
 //! only to contradict what was said (`checks`), and to word the advice.
 
 mod checks;
+mod conversion;
 mod format;
 mod label;
 mod layout;
@@ -27,8 +28,8 @@ use super::table::{self, is_missing};
 use crate::error::{Error, Result, ensure};
 use crate::numerics::memory;
 use crate::numerics::order::median;
+use conversion::Units;
 use layout::Layout;
-use units::Units;
 
 /// The points of one or more spectrum files.
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -4,11 +4,12 @@ use std::ops::RangeInclusive;
 
 use indexmap::IndexSet;
 
+use super::conversion::Units;
 use super::label::Label;
 use super::layout::Layout;
 use super::omissions::{Omission, Omitted};
 use super::source::{Role, SpectrumSource};
-use super::units::{DepthUnit, Units};
+use super::units::DepthUnit;
 use super::{Geometry, Point, Spectrum, ask, format};
 use crate::error::{Error, Result, ensure};
 use crate::formats::table::{Row, is_missing};

@@ -6,7 +6,6 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::format::Format;
 use super::identifier;
 use super::units::{DepthUnit, WavelengthUnit};
 use crate::error::{Result, ensure};
@@ -31,6 +30,14 @@ pub struct SpectrumSource {
     pub(super) wavelength_range_um: Option<[f64; 2]>,
     #[serde(default)]
     pub(super) skip_invalid_rows: bool,
+}
+
+/// The values of the key `format`.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Format {
+    Taurex,
+    Spx,
 }
 
 /// What a column holds: a key of `columns`.

@@ -1,4 +1,7 @@
 //! The zip archives that `torch.save` writes, whose entries are not compressed.
+//!
+//! The `zip` crate cannot be told a limit on the entries, and aborts if it finds no memory for as
+//! many as a file claims. Here a count of 16 bits bounds them.
 
 use std::collections::BTreeMap;
 

@@ -2,21 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use super::header::{self, Shape};
 use super::number::is_number;
 use super::separator::Separator;
-use super::{Column, Line, LineKind, Table, filled_len, header};
+use super::{Column, Line, LineKind, Table, filled_len};
 use crate::error::{Error, Result};
 
 /// The separator and the number of columns are judged from about this many lines.
 const SAMPLE_LINES: usize = 100;
-
-/// How many cells a typical row has.
-#[derive(Clone, Copy)]
-pub(super) struct Shape {
-    pub cells: usize,
-    /// Without those at the end that are always empty.
-    pub filled_cells: usize,
-}
 
 pub(super) fn parse(lines: &[Line], is_unit: fn(&str) -> bool) -> Result<Table> {
     let is_content = |line: &&Line| line.kind == LineKind::Content;

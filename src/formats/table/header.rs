@@ -1,6 +1,5 @@
 //! The names and units above a delimited table's rows.
 
-use super::delimited::Shape;
 use super::lines::unpadded;
 use super::separator::{Separator, words};
 use super::{Column, Line, LineKind, filled_len, is_missing};
@@ -8,6 +7,14 @@ use super::{Column, Line, LineKind, filled_len, is_missing};
 /// Lines further than this above the rows are not tried as a header.
 const MAX_LINES_TRIED: usize = 16;
 const OPENING_BRACKETS: [char; 2] = ['(', '['];
+
+/// How many cells a typical row has.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    pub cells: usize,
+    /// Without those at the end that are always empty.
+    pub filled_cells: usize,
+}
 
 /// The columns, if a line of the preamble has a name for each.
 pub(super) fn find(

@@ -39,6 +39,11 @@ pub(crate) enum LineKind {
 
 /// The lines that hold anything, whichever system's line ends they have.
 pub(crate) fn lines(text: &str) -> Result<Vec<Line<'_>>> {
+    lines_within(text, MAX_LINE_BYTES)
+}
+
+/// [`lines`], with another limit on a line's length.
+pub(crate) fn lines_within(text: &str, max_line_bytes: usize) -> Result<Vec<Line<'_>>> {
     let mut lines = Vec::new();
     let raw_lines = text.split('\n').flat_map(|line| line.trim_end_matches('\r').split('\r'));
     let mut raw_lines = (1..).zip(raw_lines);
@@ -50,9 +55,9 @@ pub(crate) fn lines(text: &str) -> Result<Vec<Line<'_>>> {
             raw = &text[offset(raw)..offset(last) + last.len()];
         }
         ensure!(
-            number <= MAX_LINES && raw.len() <= MAX_LINE_BYTES,
+            number <= MAX_LINES && raw.len() <= max_line_bytes,
             Format,
-            "line {number} is past the limits of {MAX_LINES} lines and {MAX_LINE_BYTES} bytes a \
+            "line {number} is past the limits of {MAX_LINES} lines and {max_line_bytes} bytes a \
              line; check that it is the right file"
         );
         if let Some((kind, text)) = classify(raw.trim_start_matches('\u{feff}')) {

@@ -17,7 +17,7 @@ mod tests;
 
 use std::path::Path;
 
-pub(crate) use lines::{Line, LineKind, lines};
+pub(crate) use lines::{Line, LineKind, lines, lines_within};
 pub(crate) use number::{DecimalMark, is_missing};
 pub(crate) use separator::words;
 pub(crate) use stream::TextRows;

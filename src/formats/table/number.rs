@@ -1,5 +1,7 @@
 //! Cells as numbers.
 
+use crate::formats::fortran_number;
+
 const WORDS_FOR_MISSING: [&str; 12] =
     ["", "nan", "null", "none", "na", "n/a", "#n/a", "-", "--", "\u{2013}", "\u{2014}", "..."];
 const DIGITS_PER_THOUSAND: usize = 3;
@@ -28,7 +30,7 @@ impl DecimalMark {
         if commas > points { Self::Comma } else { Self::Point }
     }
 
-    /// The cell's number, which may be NaN or infinite. Fortran may write the exponent with a D.
+    /// The cell's number, which may be NaN or infinite.
     pub(crate) fn parse(self, cell: &str) -> Option<f64> {
         let other_mark = if self == Self::Point { ',' } else { '.' };
         if cell.contains(other_mark) {
@@ -36,11 +38,11 @@ impl DecimalMark {
         }
         let plain_letter = |letter| match letter {
             ',' => '.',
-            'd' | 'D' => 'e',
             TYPESET_MINUS => '-',
             other => other,
         };
-        cell.parse().or_else(|_| cell.chars().map(plain_letter).collect::<String>().parse()).ok()
+        let plain = || cell.chars().map(plain_letter).collect::<String>();
+        cell.parse().ok().or_else(|| fortran_number::parse(&plain()))
     }
 
     /// The cell's finite number, or why it has none.
