@@ -57,6 +57,7 @@ pub use error::{Error, Result};
 pub use flow::Flow;
 pub use formats::catalogue;
 pub use formats::file::write as write_atomically;
+pub use formats::header_keys;
 pub use formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
 pub use formats::table::spreadsheet_text;
 pub use inference::{

@@ -7,8 +7,6 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-pub const SHARD: &str = "exoflow.simulations";
-pub const TRAINING_CHECKPOINT: &str = "exoflow.training";
 /// As the safetensors format has it.
 const MAX_BYTES: u64 = 100_000_000;
 

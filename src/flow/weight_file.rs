@@ -18,10 +18,11 @@ use super::ops;
 use super::preprocess::ParameterMap;
 use super::subnet::Subnet;
 use crate::error::{Error, Result};
+use crate::formats::header_keys;
 use crate::formats::tensor_file::{Format, Reader, Writer};
 
 pub(crate) const MAX_BYTES: usize = 2 << 30;
-const FORMAT: Format = Format { name: "weight file", header_key: "exoflow.flow", version: 2 };
+const FORMAT: Format = Format { name: "weight file", header_key: header_keys::WEIGHTS, version: 2 };
 const LONE_SUBNET: &str = "subnet";
 const EMBEDDING: &str = "embedding";
 const MATRIX: &str = "matrix";

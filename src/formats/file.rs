@@ -4,8 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::TempPath;
-
+use super::draft_file::DraftFile;
 use crate::error::{Error, Result, ensure};
 use crate::numerics::memory;
 
@@ -42,11 +41,11 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
 pub(crate) struct Draft<'a> {
     path: &'a Path,
     target: PathBuf,
-    written: TempPath,
+    written: DraftFile,
 }
 
 impl<'a> Draft<'a> {
-    /// Streams what `fill` writes to the disk. An [`Error`] of its own passes through an [`io::Error`].
+    /// Streams what `fill` writes to the disk. It may wrap an [`Error`] in an [`io::Error`].
     pub(crate) fn new(
         path: &'a Path,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<()>,
@@ -58,16 +57,13 @@ impl<'a> Draft<'a> {
             if old.as_ref().is_some_and(|old| !old.is_file()) {
                 return Err(io::Error::other("it is not a regular file"));
             }
-            let folder = target.parent().unwrap_or(&target);
-            // `File::create_new` honours the umask, where a temporary file would be private.
-            let draft = tempfile::Builder::new().make_in(folder, |name| File::create_new(name))?;
-            let (file, written) = draft.into_parts();
+            let written = DraftFile::beside(&target)?;
             if let Some(old) = old {
-                file.set_permissions(old.permissions())?;
+                written.file.set_permissions(old.permissions())?;
             }
-            let mut out = BufWriter::new(file);
+            let mut out = BufWriter::new(&written.file);
             fill(&mut out)?;
-            out.into_inner()?.sync_all()?;
+            out.into_inner().map_err(io::IntoInnerError::into_error)?.sync_all()?;
             Ok(Self { path, target, written })
         };
         draft().map_err(|cause| {
@@ -78,7 +74,7 @@ impl<'a> Draft<'a> {
     /// Puts it in its place.
     pub(crate) fn commit(self) -> Result<()> {
         let Self { path, target, written } = self;
-        written.persist(target).map_err(|cause| Error::io("write", path, &cause.error))
+        written.replace(&target).map_err(|cause| Error::io("write", path, &cause))
     }
 }
 

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::{Chains, Estimate, Leakage, Posterior, Provenance, Verdict, padded_bounds};
 use crate::error::Result;
-use crate::formats::file;
 use crate::formats::tensor_file::{Format, Reader, Writer};
+use crate::formats::{file, header_keys};
 use crate::problem::Quantity;
 
 const FORMAT: Format =
-    Format { name: "posterior file", header_key: "exoflow.posterior", version: 2 };
+    Format { name: "posterior file", header_key: header_keys::POSTERIOR, version: 2 };
 /// It has no provenance, bounds or densities.
 const FIRST_VERSION: u64 = 1;
 /// A billion draws of a hundred columns fit.

@@ -5,8 +5,9 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use exoflow::header_keys;
 
-use crate::{header, results};
+use crate::results;
 
 const STARTS: [(&[u8], Kind); 8] = [
     (b"exoflow-checkpt", Kind::Checkpoint),
@@ -25,10 +26,10 @@ const LENGTH_BYTES: usize = size_of::<u64>();
 /// exoflow writes its header first, so that its key lies within so many bytes.
 const START_BYTES: u64 = 128;
 const HEADER_KEYS: [(&str, Kind); 4] = [
-    ("exoflow.flow", Kind::Weights),
-    ("exoflow.posterior", Kind::Posterior),
-    (header::SHARD, Kind::Shard),
-    (header::TRAINING_CHECKPOINT, Kind::TrainingCheckpoint),
+    (header_keys::WEIGHTS, Kind::Weights),
+    (header_keys::POSTERIOR, Kind::Posterior),
+    (header_keys::SHARD, Kind::Shard),
+    (header_keys::TRAINING_CHECKPOINT, Kind::TrainingCheckpoint),
 ];
 
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
+use exoflow::header_keys;
 use serde_json::Value;
 
 use super::{Description, quoted};
@@ -10,7 +11,7 @@ use crate::header;
 use crate::table::Table;
 
 pub fn shard(path: &Path) -> Result<Description> {
-    let json = header::read(path, header::SHARD)?;
+    let json = header::read(path, header_keys::SHARD)?;
     let (shard, columns) = (&json["shard"], &json["columns"]);
     let mut table = Table::default();
     table.add(["shard", &format!("{} of {}, counted from 0", shard["index"], shard["count"])]);
@@ -25,7 +26,7 @@ pub fn shard(path: &Path) -> Result<Description> {
 }
 
 pub fn checkpoint(path: &Path) -> Result<Description> {
-    let json = header::read(path, header::TRAINING_CHECKPOINT)?;
+    let json = header::read(path, header_keys::TRAINING_CHECKPOINT)?;
     let recipe = &json["recipe"];
     let mut table = Table::default();
     table.add([

@@ -13,11 +13,14 @@ use crate::flow::network::Network;
 use crate::flow::preprocess::{ParameterMap, Scaling};
 use crate::flow::subnet::Dense;
 use crate::flow::weight_file;
-use crate::formats::file;
 use crate::formats::tensor_file::{Format, Reader, Writer, internal};
+use crate::formats::{file, header_keys};
 
-const FORMAT: Format =
-    Format { name: "training checkpoint", header_key: "exoflow.training", version: 1 };
+const FORMAT: Format = Format {
+    name: "training checkpoint",
+    header_key: header_keys::TRAINING_CHECKPOINT,
+    version: 1,
+};
 /// Two sets of weights, and Adam's two averages.
 const MAX_BYTES: usize = 4 * weight_file::MAX_BYTES;
 /// Simulated again on another processor, a set differs in its last digits. So a set is known by its

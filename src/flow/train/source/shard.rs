@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::{Block, Columns, Feed, READING, Sink, Source, changed, simulator};
 use crate::error::{Error, Result, ensure};
 use crate::flow::train::{Trainer, TrainingProgress, TrainingWatcher};
+use crate::formats::header_keys;
 use crate::formats::row_file::{self, RowReader};
 use crate::formats::tensor_file::Format;
 
-const FORMAT: Format = Format { name: "shard", header_key: "exoflow.simulations", version: 1 };
+const FORMAT: Format = Format { name: "shard", header_key: header_keys::SHARD, version: 1 };
 
 /// One of the equal parts of a simulated set. The set is the same whatever their number.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
