@@ -13,9 +13,6 @@ use crate::output::Destination;
 use crate::shared::{self, Shared};
 use crate::{checkpoint, describe, output, progress};
 
-/// The library adds it to the name of the checkpoint of p(y).
-const PREDICTIVE_EXTENSION: &str = "predictive";
-
 const EXAMPLES: &str = "\
 Examples:
   exoflow example training && exoflow train training.toml --output network.safetensors
@@ -65,11 +62,8 @@ pub fn run(arguments: &Arguments, shared: &Shared) -> Result<Outcome> {
     let model = (!has_tables).then(|| shared::model(&config)).transpose()?;
     let is_own_checkpoint = trainer.options.checkpoint.is_none();
     let named = trainer.options.checkpoint.get_or_insert(path.with_added_extension("ckpt"));
-    let checkpoint = &if is_predictive {
-        named.with_added_extension(PREDICTIVE_EXTENSION)
-    } else {
-        named.clone()
-    };
+    let checkpoint =
+        &if is_predictive { Trainer::predictive_checkpoint(named) } else { named.clone() };
     Destination::claim(checkpoint, true)?.prepared()?;
 
     let interrupt = Interrupt::catch()?;

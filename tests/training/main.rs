@@ -1,5 +1,6 @@
 //! Training from every source, through the Rust API.
 
+mod best_epoch;
 mod checkpoint;
 #[path = "../common/mod.rs"]
 mod common;

@@ -18,6 +18,7 @@ mod tape;
 mod variational;
 
 use std::ops::ControlFlow;
+use std::path::{Path, PathBuf};
 
 use ndarray::{Array2, ArrayView2, s};
 use serde::Serialize;
@@ -41,7 +42,8 @@ pub use progress::{Progress, TrainingProgress, TrainingWatcher};
 pub use source::{Function, Shard, Source};
 pub(crate) use variational::VariationalLearner;
 
-/// Trains new flows. Each run returns the weights that had the best validation loss.
+/// Trains new flows. Each run returns the weights that had the best validation loss, or the final
+/// ones if they tie with those.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Trainer {
     /// The shape of the network.
@@ -97,18 +99,24 @@ impl Trainer {
         self.learn(Target::Posterior, source, watcher)
     }
 
-    /// Learns p(y), the density of the observables, for the posteriors of a flow that was trained on
-    /// exact ones. The options of that flow serve here too, but for their checkpoint.
+    /// Learns p(y), the density of the observables, for the posteriors of a flow that was trained
+    /// on exact ones. The options of that flow serve here too, but for their checkpoint.
     pub fn train_predictive_from(
         &self,
         source: Source<'_>,
         watcher: TrainingWatcher<'_>,
     ) -> Result<Flow> {
         let mut trainer = self.clone();
-        if let Some(path) = &mut trainer.options.checkpoint {
-            path.as_mut_os_string().push(".predictive");
-        }
+        trainer.options.checkpoint =
+            self.options.checkpoint.as_deref().map(Self::predictive_checkpoint);
         trainer.learn(Target::Predictive, source, watcher)
+    }
+
+    /// The file that the training of p(y) keeps in place of [`TrainingOptions::checkpoint`].
+    pub fn predictive_checkpoint(checkpoint: &Path) -> PathBuf {
+        let mut name = checkpoint.as_os_str().to_owned();
+        name.push(".predictive");
+        name.into()
     }
 
     /// [`Self::train_from`] on arrays, with a call of `progress` after each epoch. `y` may have no
@@ -224,8 +232,17 @@ impl Trainer {
                 )),
             });
         };
-        state.description.training = self.record(best, &state.history, &data)?;
-        let network = Network { subnets, ..state.learner.network };
+        // The final weights are free of the noise of long steps, so they win a tie.
+        let (epoch, network) = match state.history[..] {
+            [.., last]
+                if last.epoch == self.options.epochs
+                    && last.ties_with(best, data.validation.len()) =>
+            {
+                (last, state.learner.network)
+            }
+            _ => (best, Network { subnets, ..state.learner.network }),
+        };
+        state.description.training = self.record(epoch, &state.history, &data)?;
         Ok(Flow::new(state.description, network))
     }
 

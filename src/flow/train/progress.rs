@@ -4,6 +4,10 @@ use std::ops::ControlFlow;
 
 use crate::error::{Error, Result};
 
+/// In ln L of all held-out rows. By luck, the worse of two networks seldom leads by more: a lead of
+/// z standard errors over the true density is at most z^2 / 2.
+const TIE_LN_LIKELIHOOD: f64 = 2.0;
+
 /// The state of a training run after an epoch. A loss is the mean of |z|^2 / 2 - ln |det| for the
 /// preprocessed parameters.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,6 +37,14 @@ pub struct TrainingProgress {
 /// It is called often, on the calling thread. If it breaks, the run writes any checkpoint and ends:
 /// with the best epoch's weights or, before the first epoch's end, with [`Error::Stopped`].
 pub type TrainingWatcher<'a> = &'a mut dyn FnMut(TrainingProgress) -> ControlFlow<()>;
+
+impl Progress {
+    /// Whether so many held-out rows cannot tell it from the best epoch.
+    pub(super) fn ties_with(self, best: Self, held_out_rows: usize) -> bool {
+        let shortfall = (self.validation_loss - best.validation_loss) * held_out_rows as f64;
+        (0.0..=TIE_LN_LIKELIHOOD).contains(&shortfall)
+    }
+}
 
 impl TrainingProgress {
     pub(super) fn report_rows(

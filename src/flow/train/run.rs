@@ -57,6 +57,7 @@ impl<'a> Run<'a> {
             flow = run.epoch(data)?;
         }
         run.save()?;
+        run.fetch_learner()?;
         Ok(flow)
     }
 
@@ -182,12 +183,19 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn save(&mut self) -> Result<()> {
-        self.fetch_loss()?;
-        if let (Some(gpu), Some(_)) = (&self.gpu, &self.trainer.options.checkpoint) {
+    fn fetch_learner(&mut self) -> Result<()> {
+        if let Some(gpu) = &self.gpu {
             let learner = &mut self.state.learner;
             learner.network.subnets = gpu.subnets(&learner.network)?;
             gpu.copy_optimisers(learner.optimisers_mut())?;
+        }
+        Ok(())
+    }
+
+    fn save(&mut self) -> Result<()> {
+        self.fetch_loss()?;
+        if self.trainer.options.checkpoint.is_some() {
+            self.fetch_learner()?;
         }
         checkpoint::save(self.trainer, self.state)?;
         self.last_saved = Instant::now();
