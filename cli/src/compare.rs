@@ -72,7 +72,8 @@ fn candidates(arguments: &Arguments) -> Result<Vec<Candidate>> {
     let are_positive = prior_weights.iter().all(|weight| *weight > 0.0 && weight.is_finite());
     ensure!(
         are_positive && [0, posteriors.len()].contains(&prior_weights.len()),
-        "--prior-weights is {prior_weights:?}; give a positive number for each of the {} posteriors",
+        "--prior-weights is {prior_weights:?}; give a positive number for each of the {} \
+         posteriors",
         posteriors.len()
     );
     let load = |(index, path): (usize, &PathBuf)| {

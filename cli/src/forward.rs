@@ -179,7 +179,9 @@ impl Columns {
     fn json(&self) -> Value {
         let columns = self.quantities.iter().zip(self.rows.columns());
         columns
-            .map(|(of, values)| json!({ "name": of.name, "unit": of.unit, "values": values.to_vec() }))
+            .map(|(of, values)| {
+json!({ "name": of.name, "unit": of.unit, "values": values.to_vec() })
+})
             .collect()
     }
 

@@ -21,8 +21,8 @@ pub fn impose() {
     }
 }
 
-/// Restarts the watch for a hang, and asks libFuzzer to finish if its time is up. Gives the share of
-/// that time which is spent.
+/// Restarts the watch for a hang, and asks libFuzzer to finish if its time is up. Gives the share
+/// of that time which is spent.
 pub fn start_input() -> f64 {
     // SAFETY: zeros are valid in both structures, which outlive the calls.
     unsafe {

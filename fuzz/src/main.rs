@@ -20,8 +20,8 @@ use rand::rngs::SmallRng;
 use findings::Outcome;
 use targets::{TARGETS, Target};
 
-/// For this share of the time, only inputs that are accepted breed. The many ways to be refused would
-/// crowd out the few files that reach the code behind a parser.
+/// For this share of the time, only inputs that are accepted breed. The many ways to be refused
+/// would crowd out the few files that reach the code behind a parser.
 const ACCEPTED_ONLY_SHARE: f64 = 0.5;
 
 static TARGET: LazyLock<&Target> = LazyLock::new(|| {

@@ -95,8 +95,8 @@ impl Root {
         ensure!(
             chunks <= MAX_CHUNKS,
             Format,
-            "`{name}` is stored in {chunks} chunks, and the limit is {MAX_CHUNKS}; give it larger ones \
-             with h5repack"
+            "`{name}` is stored in {chunks} chunks, and the limit is {MAX_CHUNKS}; give it larger \
+             ones with h5repack"
         );
         self.ensure_written(&dataset)?;
         Ok(dataset)
@@ -116,8 +116,8 @@ impl Root {
         ensure!(
             written >= chunks,
             Format,
-            "only {written} of the {chunks} chunks of `{name}` were ever written; finish it, or cut it \
-             to the part that it has"
+            "only {written} of the {chunks} chunks of `{name}` were ever written; finish it, or \
+             cut it to the part that it has"
         );
         Ok(())
     }

@@ -141,8 +141,8 @@ impl<'a> Reader<'a> {
 }
 
 impl Format {
-    /// What comes before the bytes of these tensors and of the checksum. It is laid out here, because
-    /// the safetensors crate would abort if its buffer did not fit.
+    /// What comes before the bytes of these tensors and of the checksum. It is laid out here,
+    /// because the safetensors crate would abort if its buffer did not fit.
     pub(super) fn head<'a>(
         &self,
         header: String,
@@ -184,8 +184,8 @@ impl Format {
         ensure!(
             (1..=known).contains(&version),
             Format,
-            "the {name} has format version {version}, and this exoflow reads up to version {known}; \
-             use the release that wrote it, or a later one"
+            "the {name} has format version {version}, and this exoflow reads up to version \
+             {known}; use the release that wrote it, or a later one"
         );
         Ok(text)
     }

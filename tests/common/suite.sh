@@ -43,8 +43,9 @@ needs_flang() {
 # needs_python MODULE... sets $python to an interpreter that has them.
 needs_python() {
     python=${PYTHON:-python3}
-    "$python" -c "import importlib.util as it, sys; sys.exit(not all(map(it.find_spec, sys.argv[1:])))" \
-        "$@" || skip "$python lacks one of $*; set PYTHON"
+    "$python" -c "import importlib.util as it, sys
+sys.exit(not all(map(it.find_spec, sys.argv[1:])))" "$@" ||
+        skip "$python lacks one of $*; set PYTHON"
     python=$(realpath --no-symlinks "$(command -v "$python")")
     export XDG_CACHE_HOME=$WORK PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1
 }

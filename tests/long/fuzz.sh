@@ -1,5 +1,5 @@
-# Fuzzes each parser, and sequences of C calls, for FUZZ_SECONDS of CPU time each. FUZZ_TARGETS picks
-# some. A target's corpus stays in target/fuzz/NAME, so a second run goes on from the first.
+# Fuzzes each parser, and sequences of C calls, for FUZZ_SECONDS of CPU time each. FUZZ_TARGETS
+# picks some. A target's corpus stays in target/fuzz/NAME, so a second run goes on from the first.
 needs "$CXX"
 RUSTC_WORKSPACE_WRAPPER=$ROOT/fuzz/instrument \
     "$CARGO" build --release --locked --package exoflow-fuzz --target-dir target/fuzz

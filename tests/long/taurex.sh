@@ -1,5 +1,5 @@
-# The unmodified taurex program retrieves WASP-43 b through PyMultiNest and our libmultinest. It then
-# resumes the finished run in the two other layouts, which its model need not pay for again.
+# The unmodified taurex program retrieves WASP-43 b through PyMultiNest and our libmultinest. It
+# then resumes the finished run in the two other layouts, which its model need not pay for again.
 source tests/common/multinest.sh
 tables=${EXOFLOW_REFERENCE_DIR:-}/data/opacity/ktable_wfc3_spitzer
 [[ -d $tables ]] || skip "EXOFLOW_REFERENCE_DIR does not name a folder with the k-tables"
@@ -10,7 +10,8 @@ cd "$WORK"
 ln -s "$tables" ktables
 ln -s "$ROOT/data/opacity" cia
 # The eighth block of 17 channels. Narrow bins make TauREx take each channel as it is.
-awk 'NF == 3 && ++row > 7 * 17 && row <= 8 * 17 { print $0, 0.001 }' examples/data/*.spx >dayside.dat
+awk 'NF == 3 && ++row > 7 * 17 && row <= 8 * 17 { print $0, 0.001 }' \
+    examples/data/*.spx >dayside.dat
 
 # retrieve LAYOUT OPTION
 retrieve() {

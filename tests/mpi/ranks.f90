@@ -23,7 +23,8 @@ program ranks
   use exoflow_mpi
   use line_model
   implicit none
-  real(c_double), parameter :: lower(2) = -5, upper(2) = 5, y(3) = [1, 2, 3], sigma(3) = 0.1_c_double
+  real(c_double), parameter :: lower(2) = -5, upper(2) = 5
+  real(c_double), parameter :: y(3) = [1, 2, 3], sigma(3) = 0.1_c_double
   ! The integral of the Gaussian likelihood, over the prior's area.
   real(c_double), parameter :: two_pi = 8*atan(1.0_c_double)
   real(c_double), parameter :: true_ln_z = -log(sqrt(6*two_pi)*sigma(1)*100)

@@ -26,7 +26,8 @@ contains
     if (size(param_constr) /= 4*npar .or. context < nsamples) error stop 'a count is wrong'
     if (abs(sum(posterior(:, 4)) - 1) > 1d-9) error stop 'the weights are wrong'
     if (abs(sum(posterior(:, 4)*posterior(:, 2)) - param_constr(2)) > 1d-9) error stop 'the mean'
-    if (maxval(posterior(:, 3)) /= max_loglike .or. phys_live(1, 3) /= max_loglike) error stop 'ln L'
+    if (maxval(posterior(:, 3)) /= max_loglike) error stop 'ln L'
+    if (phys_live(1, 3) /= max_loglike) error stop 'ln L'
     if (ins_log_z /= log_z .or. log_z_error < 0) error stop 'ln Z is wrong'
     ln_z = log_z
   end subroutine dumper

@@ -103,8 +103,8 @@ impl<'a> Fitter<'a> {
     pub fn new(config: &'a Config) -> anyhow::Result<Self> {
         ensure!(
             !config.gives("observation") && !config.gives("spectrum"),
-            "the config has an [observation] or a [[spectrum]], and here the planets give the data; \
-             leave it out"
+            "the config has an [observation] or a [[spectrum]], and here the planets give the \
+             data; leave it out"
         );
         for key in ["retrieval.method", "retrieval.checkpoint"] {
             ensure!(
@@ -180,7 +180,7 @@ impl<'a> Fitter<'a> {
     }
 }
 
-/// A verdict asks only whether some planet of the prior fits. This says if the typical one does not.
+/// A verdict asks only whether some planet of the prior fits. This asks it of the typical one.
 fn tension(
     posterior: &Posterior,
     planet: &Planet,

@@ -116,7 +116,7 @@ impl Row<'_> {
 }
 
 impl Results<'_> {
-    /// `provenance` has a column for each of its members, since pandas would stumble over a comment.
+    /// Each member of `provenance` gets a column, since pandas would stumble over a comment.
     pub fn to_csv(&self, provenance: &[(&str, String)]) -> Result<Vec<u8>> {
         let mut csv = csv::Writer::from_writer(Vec::new());
         for (index, row) in self.rows.iter().enumerate() {
@@ -181,7 +181,7 @@ impl Display for Results<'_> {
     }
 }
 
-/// An apostrophe keeps a cell from being read as a formula, and a name as a number, a date or a gap.
+/// An apostrophe keeps a cell from being read as a formula, and a name as a number, date or gap.
 fn as_text(text: &str, is_name: bool) -> String {
     let is_no_word = || {
         !text.starts_with(char::is_alphanumeric)

@@ -24,7 +24,8 @@ pub struct Picture<Own: Args> {
     #[arg(long, value_name = "TEXT")]
     title: Option<String>,
     /// A PNG's pixels to the inch
-    #[arg(long, value_name = "N", default_value_t = 200, value_parser = value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 200)]
+    #[arg(value_parser = value_parser!(u32).range(1..))]
     dpi: u32,
 }
 

@@ -238,7 +238,7 @@ impl Turn {
         start: usize,
     ) -> Result<()> {
         let address = to.span(start, values.len());
-        // SAFETY: the span is within the buffer. Pageable memory has been read when the call returns.
+        // SAFETY: the span is within the buffer. Pageable memory is read before the call returns.
         Ok(unsafe { driver::memcpy_htod_async(address, values, self.card.stream) }?)
     }
 

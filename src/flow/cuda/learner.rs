@@ -95,7 +95,7 @@ impl Learner {
         self.update(&turn, stride)
     }
 
-    /// Waits for a step that was started, and gives the sum of its rows' losses. Otherwise it is zero.
+    /// Waits for a step that was started, and gives the sum of its rows' losses, or else zero.
     pub(in crate::flow) fn take_loss(&mut self) -> Result<f64> {
         if std::mem::take(&mut self.has_loss) { self.loss(&Turn::take()?) } else { Ok(0.0) }
     }

@@ -1,4 +1,4 @@
-//! A network as the GPU runs it: instructions over a row of slots for each point, and large products.
+//! A network as the GPU runs it: instructions over each point's slots, and large products.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -41,8 +41,8 @@ pub(super) enum Step {
     Instructions(Range<u32>),
     /// The product that this describes, without its finish.
     Product(Instruction),
-    /// The same from [`Operation::Halve`] and [`Program::halves`], times a factor. Tensor cores are so
-    /// much faster in half precision that three products there beat one in single precision.
+    /// The same from [`Operation::Halve`] and [`Program::halves`], times a factor. Tensor cores are
+    /// so much faster in half precision that three products there beat one in single precision.
     HalvedProduct(Instruction, f32),
 }
 

@@ -61,7 +61,7 @@ impl Transformer {
         self.chunk_points
     }
 
-    /// As [`Network::transform`]. An embedding stays on the CPU, since most batches have one condition.
+    /// As [`Network::transform`]. An embedding stays on the CPU, as most batches share a condition.
     pub(in crate::flow) fn transform(
         &self,
         network: &Network,

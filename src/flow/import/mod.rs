@@ -148,7 +148,8 @@ impl Imported {
         };
         let version = env!("CARGO_PKG_VERSION");
         Ok(format!(
-            "exoflow_version = \"{version}\"\n\n[import]\n{settings}\n[verification]\n{verification}\n"
+            "exoflow_version = \"{version}\"\n\n[import]\n{settings}\n\
+             [verification]\n{verification}\n"
         ))
     }
 }

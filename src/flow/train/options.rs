@@ -228,8 +228,8 @@ impl TrainingOptions {
             ensure!(
                 Scaling::unscaled(self.logarithmic.contains(name), Some(bounds)).is_valid(),
                 Config,
-                "training.bounds.{name} is {bounds:?}; give a finite [lower, upper], which is positive \
-                 if the column is logarithmic"
+                "training.bounds.{name} is {bounds:?}; give a finite [lower, upper], which is \
+                 positive if the column is logarithmic"
             );
         }
         self.check_noise()

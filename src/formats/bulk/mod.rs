@@ -46,8 +46,8 @@ pub(crate) trait Rows {
     fn share_read(&self) -> f64;
 }
 
-/// The parts of a file, whose format is told by its contents. `wanted` may name HDF5 datasets within
-/// groups. A compressed NumPy array is inflated into the folder `scratch`.
+/// The parts of a file, whose format is told by its contents. `wanted` may name HDF5 datasets
+/// within groups. A compressed NumPy array is inflated into the folder `scratch`.
 pub(crate) fn open(path: &Path, wanted: &[String], scratch: &Path) -> Result<Vec<Part>> {
     let failed = |cause| Error::io("read", path, &cause);
     let mut signature = Vec::new();
@@ -110,8 +110,8 @@ fn dataset_part(root: &Root, name: &str) -> Result<Part> {
     ensure!(
         band_values <= MAX_BAND_VALUES,
         Format,
-        "`{name}` has chunks of {chunk_rows} rows, too many to hold for all its columns; give it chunks \
-         of at most {} rows with h5repack",
+        "`{name}` has chunks of {chunk_rows} rows, too many to hold for all its columns; give it \
+         chunks of at most {} rows with h5repack",
         MAX_BAND_VALUES / columns.len()
     );
     // Tall chunks are read one beside the other, so that no read is larger than a chunk.

@@ -70,8 +70,8 @@ fn stated_ratio(
     }
     if unit.is_none() && cells.measured(quantity)?.is_some_and(|it| it.value < LEAST_UNSTATED_RATIO)
     {
-        let cause = "so small a value could be in dex; end the column's name with _dex or _ratio, or \
-                     give the abundance unit (--abundance-unit)";
+        let cause = "so small a value could be in dex; end the column's name with _dex or _ratio, \
+                     or give the abundance unit (--abundance-unit)";
         return Err(cells.impossible(quantity, cause));
     }
     let measured = cells.positive(quantity)?;

@@ -265,7 +265,9 @@ fn unread(table: &Table, names: &[&str], labelled: &[Labelled]) -> Vec<String> {
         let cause = if Label::of(name, "").is_some() && Label::of(name, unit).is_none() {
             format!("\"{unit:.40}\" is no unit that it can have")
         } else if vocabulary::mentions_rock(name) {
-            "abundances are named si_fe and mg_fe, or [Si/H], [Mg/H] and [Fe/H], each with its errors".into()
+            "abundances are named si_fe and mg_fe, or [Si/H], [Mg/H] and [Fe/H], each with its \
+             errors"
+                .into()
         } else if vocabulary::mentions_kind(name)
             && (!is_export || vocabulary::mentions_mass_or_radius(name))
         {

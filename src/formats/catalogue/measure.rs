@@ -140,8 +140,8 @@ impl Cells<'_> {
         let remedy = if has(Part::Error) || (has(Part::ErrorMinus) && has(Part::ErrorPlus)) {
             ""
         } else {
-            "; write it as 5.3+-0.8 or 5.3+0.8-0.7, or in columns that end in _err, or in _err_minus \
-             and _err_plus"
+            "; write it as 5.3+-0.8 or 5.3+0.8-0.7, or in columns that end in _err, or in \
+             _err_minus and _err_plus"
         };
         Cause::NoErrorBar.because(format!("the {quantity} has no {what}{remedy}"))
     }

@@ -7,8 +7,8 @@ const WORDS: [(Origin, &str); 7] = [
     (Origin::True, "mass truemass msinisini"),
     (
         Origin::Measured,
-        "measured measurement observed detection radius radialvelocity rv rvs ttv ttvs rvttv timing \
-         dynamical photodynamical astrometry microlensing transit primarytransit",
+        "measured measurement observed detection radius radialvelocity rv rvs ttv ttvs rvttv \
+         timing dynamical photodynamical astrometry microlensing transit primarytransit",
     ),
     (Origin::Minimum, "msini mpsini masssini minimum minimummass minmass"),
     // The last three are exoplanet.eu's.

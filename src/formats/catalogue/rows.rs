@@ -116,7 +116,7 @@ impl Reader<'_> {
         cells.positive(quantity)?.ok_or_else(|| Cause::Missing.because("there is no mass"))
     }
 
-    /// Many a table repeats M sin i in its column of masses, which is right only for an edge-on orbit.
+    /// Many a table repeats M sin i as the mass, which is right only for an edge-on orbit.
     fn is_mass_a_copy(&self) -> bool {
         let cells = self.planet;
         let inclination_deg = cells.number(cells.layout.cell_of(cells.row, Fact::Inclination));
@@ -144,7 +144,7 @@ impl Reader<'_> {
         Ok(ratio.times(star))
     }
 
-    /// What the row says of a value's kind. A limit, a calculation or an unknown word leaves it out.
+    /// What the row says of a value's kind. A limit, calculation or unknown word leaves it out.
     fn origins(
         &mut self,
         quantity: Quantity,
@@ -170,9 +170,9 @@ impl Reader<'_> {
                 None if fact == kinds && cells.is_raised(text) == Some(true) => {
                     let name = &layout.table.columns[column].name;
                     return Err(Cause::Invalid.because(format!(
-                        "{name} is \"{:.40}\", so the {quantity} may not be measured; write measured, \
-                         minimum, calculated, upper limit or lower limit, or pass over the column \
-                         (--column \"{name}=unused\")",
+                        "{name} is \"{:.40}\", so the {quantity} may not be measured; write \
+                         measured, minimum, calculated, upper limit or lower limit, or pass over \
+                         the column (--column \"{name}=unused\")",
                         plain_text(text)
                     )));
                 }

@@ -110,8 +110,8 @@ impl Spectrum {
             let usable = usable.unwrap_or_else(|| "instrument".into());
             if !taken.insert(usable.clone()) && source.instrument.is_none() {
                 remarks.push(format!(
-                    "the instrument \"{name:.60}\" becomes {usable}, as another does, so they share \
-                     one offset; if they differ, name them in ASCII letters and digits"
+                    "the instrument \"{name:.60}\" becomes {usable}, as another does, so they \
+                     share one offset; if they differ, name them in ASCII letters and digits"
                 ));
             }
             *name = usable;

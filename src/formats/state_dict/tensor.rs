@@ -69,7 +69,8 @@ impl<'a> Tensor<'a> {
         ensure!(
             self.count() <= MAX_REPEATED_ELEMENTS.max(self.bytes.len() / size),
             Format,
-            "{name} has the shape {:?}, and far fewer values; call .contiguous() on it before saving",
+            "{name} has the shape {:?}, and far fewer values; call .contiguous() on it before \
+             saving",
             self.shape
         );
         let element = |mut index: usize| {
