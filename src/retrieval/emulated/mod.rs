@@ -14,9 +14,9 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use self::rounds::Rounds;
-use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
+use super::engine::{Calls, Engine, Outcome, Reply, Request, Survey, Task, Want};
 use super::landscape::{Correction, best_fits};
-use super::scouts::{Scouts, Survey};
+use super::scouts::Scouts;
 use crate::error::Result;
 
 /// An emulator that fails its correction is trained further this many times.
@@ -133,7 +133,7 @@ impl Learning {
             // Draws that trained the emulator cannot judge it, so the correction starts afresh.
             self.retries += 1;
             self.correction = None;
-            self.rounds.reopen();
+            self.rounds.schedule.reopen();
             return self.advance(task, calls, calls.len() - tally.sums.count()..calls.len());
         }
         correction.next_batch(&tally, land, self.rounds.schedule.was_hard(), self.retries, calls)

@@ -11,11 +11,11 @@ use super::schedule::{self, CYCLE_STEPS};
 use super::score;
 use crate::error::Result;
 use crate::flow::{Surrogate, VariationalLearner, Whitening};
-use crate::inference::VariationalOptions;
 use crate::numerics::normal;
 use crate::numerics::order::median;
 use crate::numerics::random::{self, Purpose};
 use crate::retrieval::engine::{Calls, Reply, Request, Task};
+use crate::retrieval_options::VariationalOptions;
 
 /// Training ends once the run has spent this share of its budget.
 const BUDGET_SHARE: f64 = 0.75;
@@ -66,7 +66,7 @@ impl Training {
         let to_fill_batch = task.least_batch.div_ceil(score::calls_per_draw(task));
         let count = options.samples.max(to_fill_batch).min(self.learner.surrogate.most_points());
         let stream = &mut random::stream(task.seed, Purpose::Variational, self.steps);
-        self.latents = Array2::from_shape_fn((count, task.dim), |_| normal::draw(stream));
+        self.latents = normal::draw_rows(count, task.dim, stream)?;
         let draws = self.learner.draw(self.latents.view())?;
         (self.z, self.ln_densities) = (draws.z, draws.ln_densities);
         Ok(score::request(task, self.learner.surrogate.whitening(), self.z.view()))
