@@ -21,6 +21,9 @@
 //! # Ok::<(), exoflow::Error>(())
 //! ```
 
+#[cfg(test)]
+mod tests;
+
 // Each module imports only those above it.
 mod error;
 

@@ -13,6 +13,7 @@ use crate::error::Error;
 use crate::numerics::dual::{Dual, SLOPES};
 use crate::numerics::lanes::{Lanes, TILE_LANES, Tile, vectorised};
 use crate::numerics::memory;
+use crate::numerics::processor::has_avx512;
 use crate::numerics::real::Real;
 use crate::problem::{Differentiable, Rejection};
 
@@ -20,6 +21,10 @@ use crate::problem::{Differentiable, Rejection};
 const NEGLIGIBLE: f64 = 1e-20;
 /// Sums over larger weights could overflow.
 const LARGEST: f64 = 1e30;
+/// Weights whose sums stay in the L1 cache while each parameter's derivative reads them.
+const CHAINED_WEIGHTS: usize = 128;
+/// The tiles that AVX2 can sum in its registers.
+const NARROW_SUMS: usize = 2;
 
 /// A gradient's sums are half a tile wide, which keeps more of them in the cache.
 type HalfTile = Lanes<{ TILE_LANES / 2 }>;
@@ -168,8 +173,9 @@ impl Differentiable for Atmosphere {
         let mut sweep = self.sweep_with_adjoint(&scenes[0], &inputs)?;
         let zeros = |len: usize| memory::filled(len, Tile::ZERO, "a Jacobian").map_err(unsolved);
         let tiles = self.binning.tiles();
-        let (mut by_weight, mut columns) =
-            (zeros(inputs.weights.len())?, zeros(scenes.len() * SLOPES * tiles)?);
+        let mut by_weight = zeros(inputs.weights.len())?;
+        let mut by_parameter = zeros(scenes.len() * SLOPES)?;
+        let mut columns = zeros(theta.len() * tiles)?;
         let slopes_in = |scene: &Scene<Dual>| -> Vec<[f32; SLOPES]> {
             scene.weights.iter().map(|&weight| weight.slopes.map(single)).collect()
         };
@@ -179,16 +185,15 @@ impl Differentiable for Atmosphere {
             let depth = sweep.depth(tile);
             sweep.adjoint(tile, self.binning.cell_weights[tile], &mut by_weight);
             if !self.binning.merges_with_next(tile) {
-                let derivatives = slopes.iter().flat_map(|slopes| chain(&by_weight, slopes));
-                for (column, derivative) in columns.chunks_exact_mut(tiles).zip(derivatives) {
+                chain(&mut by_weight, &slopes, &mut by_parameter);
+                for (column, &derivative) in columns.chunks_exact_mut(tiles).zip(&by_parameter) {
                     column[tile] = derivative;
                 }
-                by_weight.fill(Tile::ZERO);
             }
             depth
         })?;
 
-        for (index, column) in columns.chunks_exact(tiles).take(theta.len()).enumerate() {
+        for (index, column) in columns.chunks_exact(tiles).enumerate() {
             self.binning.means(column, jacobian[index..].iter_mut().step_by(theta.len()));
             let baselines = &scenes[index / SLOPES].baselines;
             for (row, &instrument) in
@@ -201,20 +206,39 @@ impl Differentiable for Atmosphere {
     }
 }
 
-/// The derivatives by the parameters, from those by the weights.
-fn chain(by_weight: &[Tile], slopes: &[[f32; SLOPES]]) -> [Tile; SLOPES] {
+/// Writes the derivatives by the parameters, from those by the weights, which it leaves zero.
+/// `slopes` has those of each weight, for each [`SLOPES`] parameters.
+fn chain(by_weight: &mut [Tile], slopes: &[Vec<[f32; SLOPES]>], by_parameter: &mut [Tile]) {
+    by_parameter.fill(Tile::ZERO);
+    for (index, by_weight) in by_weight.chunks_mut(CHAINED_WEIGHTS).enumerate() {
+        for (sums, slopes) in by_parameter.chunks_mut(SLOPES).zip(slopes) {
+            let slopes = &slopes[index * CHAINED_WEIGHTS..];
+            if has_avx512() {
+                add_chained::<SLOPES>(by_weight, slopes, sums);
+            } else {
+                add_chained::<NARROW_SUMS>(by_weight, slopes, sums);
+            }
+        }
+        by_weight.fill(Tile::ZERO);
+    }
+}
+
+/// `SUMS` at a time, which should be as many as the registers hold beside one input.
+fn add_chained<const SUMS: usize>(by_weight: &[Tile], slopes: &[[f32; SLOPES]], sums: &mut [Tile]) {
     vectorised(
         #[inline(always)]
         || {
-            let mut sums = [Tile::ZERO; SLOPES];
-            for (&by_weight, slopes) in by_weight.iter().zip(slopes) {
-                for index in 0..SLOPES {
-                    sums[index].add_scaled(slopes[index], &by_weight);
+            for (first, sums) in (0..SLOPES).step_by(SUMS).zip(sums.as_chunks_mut::<SUMS>().0) {
+                let mut held = *sums;
+                for (&by_weight, slopes) in by_weight.iter().zip(slopes) {
+                    for index in 0..SUMS {
+                        held[index].add_scaled(slopes[first + index], &by_weight);
+                    }
                 }
+                *sums = held;
             }
-            sums
         },
-    )
+    );
 }
 
 /// NaN if it is too large.

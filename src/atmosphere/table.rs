@@ -91,19 +91,12 @@ impl Table {
         for run in sources.chunk_by(|first, second| second.below <= first.above + LONGEST_SKIP) {
             let first = run[0].below;
             let points = first..run[run.len() - 1].above + 1;
+            let is_copy = |first: &Source, next: &Source| g_count == 1 && first.runs_on_to(next);
+            let stretches: Vec<&[Source]> = run.chunk_by(is_copy).collect();
             file.read(pressures.clone(), points, &mut |pressure, temperature, values_m2| {
                 let row = table.row(temperature, pressure - pressures.start);
-                for g in 0..g_count {
-                    for source in run {
-                        let [below, above] = [source.below, source.above]
-                            .map(|at| values_m2[(at - first) * g_count + g]);
-                        table.set(
-                            row,
-                            source.point,
-                            g,
-                            below + source.above_share * (above - below),
-                        );
-                    }
+                for stretch in &stretches {
+                    table.fill(row, stretch, &values_m2[(stretch[0].below - first) * g_count..]);
                 }
             })?;
         }
@@ -154,13 +147,42 @@ impl Table {
         &self.tiles[row * self.row_len..][..self.row_len]
     }
 
+    /// From one source, or from a stretch of the file's own points. The values start at the first.
+    fn fill(&mut self, row: usize, stretch: &[Source], values_m2: &[f64]) {
+        let g_count = self.g_weights.len();
+        if let [source] = stretch {
+            let above_m2 = &values_m2[(source.above - source.below) * g_count..][..g_count];
+            for (g, (below, above)) in values_m2.iter().zip(above_m2).enumerate() {
+                self.set(row, source.point, g, below + source.above_share * (above - below));
+            }
+        } else {
+            let cells =
+                &mut Tile::flat_mut(&mut self.tiles[row * self.row_len..])[stretch[0].point..];
+            for (cell, &value_m2) in cells.iter_mut().zip(&values_m2[..stretch.len()]) {
+                *cell = stored(value_m2);
+            }
+        }
+    }
+
     #[inline(always)]
     fn set(&mut self, row: usize, point: usize, g: usize, value_m2: f64) {
         let slot = point / TILE_LANES * self.g_weights.len() + g;
-        let value = value_m2 * UNIT_M2.recip();
-        let value = if value < NEGLIGIBLE { 0.0 } else { value.min(OPAQUE) };
-        self.tiles[row * self.row_len + slot].0[point % TILE_LANES] = value as f32;
+        self.tiles[row * self.row_len + slot].0[point % TILE_LANES] = stored(value_m2);
     }
+}
+
+impl Source {
+    /// Whether the two are neighbours among the kept points and in the file, with nothing to blend.
+    fn runs_on_to(&self, next: &Self) -> bool {
+        let are_own_points = self.below == self.above && next.below == next.above;
+        are_own_points && (next.point, next.below) == (self.point + 1, self.below + 1)
+    }
+}
+
+#[inline(always)]
+fn stored(value_m2: f64) -> f32 {
+    let value = value_m2 * UNIT_M2.recip();
+    (if value < NEGLIGIBLE { 0.0 } else { value.min(OPAQUE) }) as f32
 }
 
 fn nodes_reached(nodes: &[f64], ln_pressures: &[f64]) -> Range<usize> {

@@ -1,10 +1,10 @@
 //! Adam (Kingma & Ba 2015) with decoupled weight decay, in a single pass over one subnet.
 
-use pulp::Arch;
 use serde::{Deserialize, Serialize};
 
 use super::subnet::{Dense, Subnet};
 use crate::error::Result;
+use crate::numerics::lanes::vectorised;
 
 const MEAN_DECAY: f32 = 0.9;
 const SQUARE_DECAY: f32 = 0.999;
@@ -80,7 +80,7 @@ impl Adam {
 
     /// Takes one step. A gradient that is not finite is passed over.
     pub(super) fn step(&mut self, subnet: &mut Subnet, gradients: &[Dense], stride: Stride) {
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 let norm = norm(gradients);

@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use candle_core::{CpuStorage, CustomOp1, Layout, Result, Shape, Storage, Tensor, bail};
 use ndarray::Array2;
-use pulp::Arch;
 
+use crate::numerics::lanes::vectorised;
 use crate::numerics::vector_math;
 
 /// The elements of a contiguous `f32` tensor, as a custom operation receives it.
@@ -127,7 +127,7 @@ impl CustomOp1 for Mix {
         let input = values(storage, layout)?;
         let matrix = if self.is_transposed { self.matrix.t() } else { self.matrix.view() };
         let mut output = vec![0.0; input.len()];
-        Arch::new().dispatch(
+        vectorised(
             #[inline(always)]
             || {
                 for (row, sums) in output.chunks_exact_mut(points).enumerate() {

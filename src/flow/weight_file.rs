@@ -115,7 +115,7 @@ pub(super) fn encode(description: &Description, network: &Network) -> Result<Vec
     stored.finish(FORMAT, &Header { version, description, embedding, layers })
 }
 
-fn store_layer(stored: &mut Writer, network: &Network, index: usize) -> Result<LayerHeader> {
+fn store_layer(stored: &mut Writer<'_>, network: &Network, index: usize) -> Result<LayerHeader> {
     let mut store = |name: &str, subnet: usize| {
         store_subnet(stored, &in_layer(index, name), &network.subnets[subnet])
     };
@@ -158,7 +158,7 @@ fn store_layer(stored: &mut Writer, network: &Network, index: usize) -> Result<L
     })
 }
 
-fn store_subnet(stored: &mut Writer, name: &str, subnet: &Subnet) -> Result<SubnetHeader> {
+fn store_subnet(stored: &mut Writer<'_>, name: &str, subnet: &Subnet) -> Result<SubnetHeader> {
     for (depth, linear) in subnet.to_linears()?.iter().enumerate() {
         let tensors = std::iter::once(linear.weight()).chain(linear.bias());
         for (name, tensor) in linear_names(name, depth).into_iter().zip(tensors) {

@@ -1,8 +1,10 @@
 //! The container of exoflow's own files: safetensors with one JSON header, a version and a
 //! checksum.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
+use std::path::Path;
 
 use bytemuck::Pod;
 use safetensors::tensor::{Metadata, TensorInfo, TensorView};
@@ -10,6 +12,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::file::Draft;
 use crate::error::{Error, Result, ensure};
 use crate::numerics::memory;
 
@@ -47,39 +50,60 @@ impl Element for f64 {
 
 /// The tensors of a file that is to be written. Their names' order is that of the checksum.
 #[derive(Default)]
-pub(crate) struct Writer(BTreeMap<String, Stored>);
+pub(crate) struct Writer<'a>(BTreeMap<String, Stored<'a>>);
 
-struct Stored {
+struct Stored<'a> {
     dtype: Dtype,
     shape: Vec<usize>,
-    bytes: Vec<u8>,
+    bytes: Cow<'a, [u8]>,
 }
 
-impl Writer {
-    pub(crate) fn add<'a, T: Element>(
+impl<'a> Writer<'a> {
+    pub(crate) fn add<'b, T: Element>(
         &mut self,
         name: &str,
         shape: &[usize],
-        values: impl IntoIterator<Item = &'a T>,
+        values: impl IntoIterator<Item = &'b T>,
     ) -> Result<()> {
         let mut bytes = Vec::new();
         memory::reserve(&mut bytes, shape.iter().product::<usize>() * size_of::<T>(), name)?;
         values.into_iter().for_each(|value| bytes.extend_from_slice(bytemuck::bytes_of(value)));
-        self.0.insert(name.to_owned(), Stored { dtype: T::DTYPE, shape: shape.to_vec(), bytes });
+        self.insert::<T>(name, shape, bytes.into());
         Ok(())
     }
 
+    /// As [`Self::add`], with no copy.
+    pub(crate) fn lend<T: Element>(&mut self, name: &str, shape: &[usize], values: &'a [T]) {
+        self.insert::<T>(name, shape, bytemuck::cast_slice(values).into());
+    }
+
+    fn insert<T: Element>(&mut self, name: &str, shape: &[usize], bytes: Cow<'a, [u8]>) {
+        self.0.insert(name.to_owned(), Stored { dtype: T::DTYPE, shape: shape.to_vec(), bytes });
+    }
+
+    /// The whole file.
     pub(crate) fn finish(self, format: Format, header: &impl Serialize) -> Result<Vec<u8>> {
-        let header = serde_json::to_string(header).map_err(internal)?;
-        let contents = || self.0.values().map(|stored| stored.bytes.as_slice());
-        let sum = checksum(&header, contents());
-        let tensors = self.0.iter().map(|(name, it)| (name.as_str(), it.dtype, &it.shape[..]));
-        let mut file = format.head(header, tensors)?;
-        let data_len = contents().map(<[u8]>::len).sum::<usize>();
-        memory::reserve(&mut file, data_len + sum.len(), format.name)?;
-        contents().for_each(|bytes| file.extend_from_slice(bytes));
-        file.extend(sum);
+        let pieces = self.into_pieces(format, header)?;
+        let mut file = Vec::new();
+        memory::reserve(&mut file, pieces.iter().map(|piece| piece.len()).sum(), format.name)?;
+        pieces.iter().for_each(|piece| file.extend_from_slice(piece));
         Ok(file)
+    }
+
+    /// Writes the file atomically, and never holds it whole.
+    pub(crate) fn save(self, format: Format, header: &impl Serialize, path: &Path) -> Result<()> {
+        let pieces = self.into_pieces(format, header)?;
+        Draft::new(path, |out| pieces.iter().try_for_each(|piece| out.write_all(piece)))?.commit()
+    }
+
+    fn into_pieces(self, format: Format, header: &impl Serialize) -> Result<Vec<Cow<'a, [u8]>>> {
+        let header = serde_json::to_string(header).map_err(internal)?;
+        let sum = checksum(&header, self.0.values().map(|stored| &*stored.bytes));
+        let tensors = self.0.iter().map(|(name, it)| (name.as_str(), it.dtype, &it.shape[..]));
+        let mut pieces = vec![format.head(header, tensors)?.into()];
+        pieces.extend(self.0.into_values().map(|stored| stored.bytes));
+        pieces.push(sum.to_vec().into());
+        Ok(pieces)
     }
 }
 

@@ -6,7 +6,7 @@
 use std::hint::black_box;
 use std::ops::{Add, Div, Mul, Sub};
 
-use pulp::Arch;
+use super::processor;
 
 /// The lanes of a [`Tile`]: two of the widest vectors, which hides some of their latency.
 pub(crate) const TILE_LANES: usize = 32;
@@ -22,15 +22,7 @@ pub(crate) type Tile = Lanes<TILE_LANES>;
 /// must be `#[inline(always)]`.
 #[inline(always)]
 pub(crate) fn vectorised<T>(work: impl FnOnce() -> T) -> T {
-    Arch::new().dispatch(work)
-}
-
-/// Whether [`vectorised`] has registers for sixteen tiles. AVX2's hold four.
-pub(crate) fn has_avx512() -> bool {
-    #[cfg(target_arch = "x86_64")]
-    return matches!(Arch::new(), Arch::V4(_));
-    #[cfg(not(target_arch = "x86_64"))]
-    false
+    processor::widest().dispatch(work)
 }
 
 /// An array that is meant to be one or a few vectors.

@@ -15,6 +15,7 @@ pub(crate) mod normal;
 pub(crate) mod order;
 pub(crate) mod perceptron;
 pub(crate) mod polynomial;
+pub(crate) mod processor;
 pub(crate) mod product;
 pub(crate) mod quadrature;
 pub(crate) mod random;

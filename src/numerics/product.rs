@@ -9,9 +9,10 @@
 
 use std::ops::Range;
 
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 use super::matrix::{Matrix, View};
+use super::processor;
 use crate::error::Result;
 
 /// Terms per pass of the sparse kernel: one bit mask, and a block of `right` that stays in L1.
@@ -58,12 +59,8 @@ pub(crate) struct Product<'a> {
 impl Product<'_> {
     /// Writes the product to `target`, which must have its shape.
     pub(crate) fn write(self, target: &mut Matrix) {
-        self.write_on(Arch::new(), target);
-    }
-
-    fn write_on(self, arch: Arch, target: &mut Matrix) {
         self.assert_fits(target);
-        arch.dispatch(Job { product: self, target });
+        processor::widest().dispatch(Job { product: self, target });
     }
 
     /// Everything that the kernels' unchecked loads and stores rely on.
@@ -377,13 +374,6 @@ mod tests {
     use super::*;
     use crate::numerics::random::Stream;
 
-    fn every_arch() -> Vec<Arch> {
-        let mut archs = vec![Arch::Scalar, Arch::new()];
-        #[cfg(target_arch = "x86_64")]
-        archs.extend(pulp::x86::V3::try_new().map(Arch::V3));
-        archs
-    }
-
     fn random(stream: &mut Stream, rows: usize, columns: usize, density: f64) -> Matrix {
         let mut matrix = Matrix::zeros(rows, columns).unwrap();
         for row in 0..rows {
@@ -422,15 +412,17 @@ mod tests {
                 }
                 [sum, sum.max(0.0), if old > 0.0 { sum } else { 0.0 }][case / 3 % 3]
             };
-            for arch in every_arch() {
-                let mut target = Matrix::default();
-                target.assign(other.view()).unwrap();
-                product.write_on(arch, &mut target);
+            let targets = processor::on_each_path(|| {
+                let mut target = other.clone();
+                product.write(&mut target);
+                target
+            });
+            for (path, target) in targets.iter().enumerate() {
                 // Only the scalar fallback rounds twice where the others fuse.
-                let tolerance = if matches!(arch, Arch::Scalar) { 1e-4 } else { 0.0 };
+                let tolerance = if path == 0 { 1e-4 } else { 0.0 };
                 for (row, column) in ndarray::indices((rows, columns)) {
                     let error = target.row(row)[column] - expected(row, column);
-                    assert!(error.abs() <= tolerance, "case {case} on {arch:?}");
+                    assert!(error.abs() <= tolerance, "case {case} on path {path}");
                 }
             }
         }

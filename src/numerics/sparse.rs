@@ -4,7 +4,8 @@
 //! weight to `by_weight`, lane by lane, so that one horizontal sum serves any number of tiles. It
 //! skips the outputs that the result does not depend on, such as the depths of blocked rays.
 
-use super::lanes::{Lanes, Tile, has_avx512, prefetch, vectorised};
+use super::lanes::{Lanes, Tile, prefetch, vectorised};
+use super::processor::has_avx512;
 
 /// The outputs of a [`BlockPattern`] that read the same inputs.
 pub(crate) const BLOCK: usize = 4;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1};
 use serde::{Deserialize, Serialize};
 
 use super::{Chains, Estimate, Leakage, Posterior, Provenance, Verdict, padded_bounds};
@@ -43,7 +43,7 @@ struct Header {
 impl Posterior {
     /// Writes a posterior file, atomically.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::write(path.as_ref(), &self.to_bytes()?)
+        self.tensors()?.save(FORMAT, &self.header(), path.as_ref())
     }
 
     /// Reads a posterior file.
@@ -54,9 +54,21 @@ impl Posterior {
 
     /// A posterior file's contents.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.tensors()?.finish(FORMAT, &self.header())
+    }
+
+    /// What came from a file of the first version goes back as one.
+    fn version(&self) -> u64 {
+        if self.provenance.is_some() { FORMAT.version } else { FIRST_VERSION }
+    }
+
+    fn tensors(&self) -> Result<Writer<'_>> {
         let mut tensors = Writer::default();
-        tensors.add("samples", self.samples.shape(), &self.samples)?;
-        tensors.add("weights", &[self.weights.len()], &self.weights)?;
+        match self.samples.as_slice() {
+            Some(values) => tensors.lend("samples", self.samples.shape(), values),
+            None => tensors.add("samples", self.samples.shape(), &self.samples)?,
+        }
+        tensors.lend("weights", &[self.weights.len()], &self.weights);
         // These are tensors because JSON has no infinity.
         for (name, estimate) in [("ln_z", self.evidence), ("elbo", self.elbo)] {
             if let Some(Estimate { value, error }) = estimate {
@@ -64,15 +76,17 @@ impl Posterior {
             }
         }
         if let Some(ln_posteriors) = &self.ln_posteriors {
-            tensors.add("ln_posteriors", &[ln_posteriors.len()], ln_posteriors)?;
+            tensors.lend("ln_posteriors", &[ln_posteriors.len()], ln_posteriors);
         }
-        // What came from a file of the first version goes back as one.
-        let version = if self.provenance.is_some() { FORMAT.version } else { FIRST_VERSION };
-        if version > FIRST_VERSION {
-            tensors.add("bounds", &[self.bounds.len(), 2], self.bounds.as_flattened())?;
+        if self.version() > FIRST_VERSION {
+            tensors.lend("bounds", &[self.bounds.len(), 2], self.bounds.as_flattened());
         }
-        let header = Header {
-            version,
+        Ok(tensors)
+    }
+
+    fn header(&self) -> Header {
+        Header {
+            version: self.version(),
             columns: self.columns.clone(),
             parameters: self.dim,
             draws: self.weights.len(),
@@ -84,8 +98,7 @@ impl Posterior {
             chains: self.chains,
             leakage: self.leakage,
             provenance: self.provenance.clone(),
-        };
-        tensors.finish(FORMAT, &header)
+        }
     }
 
     /// Reads a posterior file's contents.
@@ -121,12 +134,13 @@ impl Posterior {
 
     fn flaw(&self) -> Option<&'static str> {
         let is_normalised = (self.weights.iter().sum::<f64>() - 1.0).abs() <= WEIGHT_TOLERANCE;
-        let mut parameters = self.samples.columns().into_iter().take(self.dim).flatten();
+        let is_finite =
+            |draw: ArrayView1<'_, f64>| draw.iter().take(self.dim).all(|x| x.is_finite());
         if !(1..=self.columns.len()).contains(&self.dim) {
             Some("it has no parameters, or more than it has columns")
         } else if !is_normalised || self.weights.iter().any(|&weight| weight < 0.0) {
             Some("its weights are negative, or do not add up to one")
-        } else if !parameters.all(|value| value.is_finite()) {
+        } else if !self.samples.rows().into_iter().all(is_finite) {
             Some("a parameter is NaN or infinite")
         } else if !self.chains.is_none_or(Chains::is_possible) {
             Some("it has no chain, or chains that are too short")

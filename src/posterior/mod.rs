@@ -179,17 +179,18 @@ impl Posterior {
 
     /// A column's weighted quantiles. Each draw stands at the middle of its weight.
     pub fn quantiles(&self, column: usize, levels: &[f64]) -> Result<Vec<f64>> {
-        self.sorted(self.values(column)?)?.quantiles(levels)
+        Marginal::quantiles_of(self.with_weights(self.values(column)?), levels)
     }
 
     /// A column's distribution, for the yardsticks of [`crate::calibration`].
     pub fn marginal(&self, column: usize) -> Result<Marginal> {
-        self.sorted(self.finite_values(column)?)
+        let values = self.finite_values(column)?;
+        Marginal::weighted(self.with_weights(values), self.ess.clamp(1.0, values.len() as f64))
     }
 
     /// A column's weighted mean and standard deviation.
     pub fn moments(&self, column: usize) -> Result<(f64, f64)> {
-        Ok(weights::moments(self.values(column)?.iter().copied().zip(self.weights.iter().copied())))
+        Ok(weights::moments(self.with_weights(self.values(column)?)))
     }
 
     /// `count` equally weighted draws in random order, by systematic resampling.
@@ -238,9 +239,11 @@ impl Posterior {
         })
     }
 
-    fn sorted(&self, values: ArrayView1<'_, f64>) -> Result<Marginal> {
-        let pairs = values.iter().copied().zip(self.weights.iter().copied());
-        Marginal::weighted(pairs, self.ess.clamp(1.0, values.len() as f64))
+    fn with_weights(
+        &self,
+        values: ArrayView1<'_, f64>,
+    ) -> impl ExactSizeIterator<Item = (f64, f64)> + Clone {
+        self.weights.iter().enumerate().map(move |(row, &weight)| (values[row], weight))
     }
 
     fn finite_values(&self, column: usize) -> Result<ArrayView1<'_, f64>> {

@@ -131,9 +131,14 @@ impl GasTable {
             let pressure = source.pressure_order.index(pressure);
             let temperature = source.temperature_order.index(temperature);
             source.point_order.arrange(values, g_count);
-            values.iter_mut().for_each(|value| *value *= source.unit_m2);
             let is_impossible = |value: &f64| !(0.0..=MAX_CROSS_SECTION_M2).contains(value);
-            if let Some(index) = values.iter().position(is_impossible) {
+            // A loop that cannot end early is vectorised.
+            let mut is_spoiled = false;
+            for value in values.iter_mut() {
+                *value *= source.unit_m2;
+                is_spoiled |= is_impossible(value);
+            }
+            if is_spoiled && let Some(index) = values.iter().position(is_impossible) {
                 return Err(Error::Format(format!(
                     "the cross-section at {:e} Pa, {} K and {:.3} cm^-1 is {:e} m^2, outside 0 to \
                      {MAX_CROSS_SECTION_M2:e}; the table is damaged or in another unit",

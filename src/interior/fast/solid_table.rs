@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use ndarray::Array1;
 use once_cell::race::OnceBox;
 
 use super::descent::{Material, Point};
@@ -13,6 +12,8 @@ use crate::interior::planet::Planet;
 
 const PRESSURE_OFFSET_PA: f64 = 32.0 * GPA;
 const PRESSURE_NODES_PER_OCTAVE: u32 = 32;
+/// The cells of pressure that are tabulated together.
+const STRIP_CELLS: usize = 16;
 const TEMPERATURES_K: Range<f64> = 96.0..16_384.0;
 /// In the order of [`SolidPhase`]: its pressures, which reach past the phase as a step's stages
 /// may, and its temperatures per octave. Expansion is furthest from linear at low pressure.
@@ -26,14 +27,18 @@ const EXTENTS: [(SolidPhase, Range<f64>, u32); 4] = [
 /// V, alpha V and C_P of each end member. NaN where one has no stable state.
 type Node = [[f32; MEMBERS]; 3];
 
+/// A piece of an isotherm. Its last node is the next one's first.
+type Strip = [Node; STRIP_CELLS + 1];
+
 pub(super) struct SolidTables([Table; EXTENTS.len()]);
 
 struct Table {
     phase: SolidPhase,
     pressures: OctaveGrid,
     temperatures: OctaveGrid,
-    /// Each is built when it is first needed, since most models use few of the temperatures.
-    isotherms: Vec<OnceBox<Array1<Node>>>,
+    /// By pressure, and then by temperature. Each is built when it is first needed, since planets
+    /// reach few of them.
+    strips: Vec<OnceBox<Strip>>,
 }
 
 /// One planet's mixture of a phase's end members.
@@ -61,21 +66,30 @@ impl Table {
             pressures_pa.start + PRESSURE_OFFSET_PA..pressures_pa.end + PRESSURE_OFFSET_PA;
         let pressures = OctaveGrid::covering(shifted_pa, PRESSURE_NODES_PER_OCTAVE);
         let temperatures = OctaveGrid::covering(TEMPERATURES_K, temperatures_per_octave);
-        let isotherms = (0..temperatures.len).map(|_| OnceBox::new()).collect();
-        Self { phase, pressures, temperatures, isotherms }
+        let count = pressures.len.div_ceil(STRIP_CELLS) * temperatures.len;
+        Self {
+            phase,
+            pressures,
+            temperatures,
+            strips: (0..count).map(|_| OnceBox::new()).collect(),
+        }
     }
 
+    /// On one isotherm, at this share of the way across a cell of pressure.
     #[inline(always)]
-    fn isotherm(&self, row: usize) -> &Array1<Node> {
-        self.isotherms[row].get_or_init(|| Box::new(self.tabulate(self.temperatures.node(row))))
+    fn at(&self, row: usize, column: usize, share: f32) -> Node {
+        let (strip, cell) = (column / STRIP_CELLS, column % STRIP_CELLS);
+        let nodes = self.strips[strip * self.temperatures.len + row]
+            .get_or_init(|| self.tabulate(self.temperatures.node(row), strip * STRIP_CELLS));
+        blend(&nodes[cell], &nodes[cell + 1], share)
     }
 
     #[cold]
-    fn tabulate(&self, temperature_k: f64) -> Array1<Node> {
-        let mut nodes = Array1::<Node>::default(self.pressures.len);
+    fn tabulate(&self, temperature_k: f64, first_column: usize) -> Box<Strip> {
+        let mut nodes = Box::<Strip>::default();
         for (member, solid) in self.phase.members().iter().enumerate() {
             let mut last_m3 = None;
-            for (column, node) in nodes.iter_mut().enumerate() {
+            for (column, node) in (first_column..).zip(nodes.iter_mut()) {
                 let pressure_pa = self.pressures.node(column) - PRESSURE_OFFSET_PA;
                 let state = solid.state(pressure_pa, temperature_k, last_m3);
                 last_m3 = state.map(|state| state.volume_m3);
@@ -99,9 +113,8 @@ impl Material for Mixture<'_> {
         let table = self.table;
         let (column, along_pressure) = table.pressures.locate(pressure_pa + PRESSURE_OFFSET_PA)?;
         let (row, along_temperature) = table.temperatures.locate(temperature_k)?;
-        let (cooler, warmer) = (table.isotherm(row), table.isotherm(row + 1));
-        let cooler = blend(&cooler[column], &cooler[column + 1], along_pressure);
-        let warmer = blend(&warmer[column], &warmer[column + 1], along_pressure);
+        let cooler = table.at(row, column, along_pressure);
+        let warmer = table.at(row + 1, column, along_pressure);
         let node = blend(&cooler, &warmer, along_temperature);
         let sum = |members: [f32; MEMBERS]| {
             let [a, b, c, d] = std::array::from_fn(|member| members[member] * self.amounts[member]);

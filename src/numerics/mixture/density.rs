@@ -1,10 +1,11 @@
 //! A mixture's density, for a tile of points at a time.
 
 use ndarray::{ArrayView2, Axis};
-use pulp::{Arch, Simd, WithSimd};
+use pulp::{Simd, WithSimd};
 
 use super::{Component, Mixture, Tails};
 use crate::numerics::lanes::{Lanes, TILE_LANES, Tile, vectorised};
+use crate::numerics::processor;
 use crate::numerics::vector_math;
 
 /// A component this far below the largest, in the log, adds nothing.
@@ -83,7 +84,7 @@ impl Component {
             *deviation = (high - centre_high) + (low - centre_low);
         }
         let distance_squared =
-            Arch::new().dispatch(SquaredDistance { whitener: &self.whitener, deviations });
+            processor::widest().dispatch(SquaredDistance { whitener: &self.whitener, deviations });
         let distance_squared = distance_squared.map(|it| if it < FARTHEST { it } else { FARTHEST });
         let fall = match self.tails {
             Tails::Normal => distance_squared,

@@ -24,10 +24,14 @@ fn write_row(
     separator: &str,
     values: impl IntoIterator<Item = f64>,
 ) -> io::Result<()> {
+    let mut digits = zmij::Buffer::new();
     for (index, value) in values.into_iter().enumerate() {
-        write!(out, "{}{value:?}", if index == 0 { "" } else { separator })?;
+        if index > 0 {
+            out.write_all(separator.as_bytes())?;
+        }
+        out.write_all(digits.format(value).as_bytes())?;
     }
-    writeln!(out)
+    out.write_all(b"\n")
 }
 
 /// The names, with a number after each that an earlier one has taken.
