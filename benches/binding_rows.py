@@ -1,8 +1,9 @@
 """Calls through each binding, beside the same calls from C.
 
-Each program in hosts/ prints a CPU time for each of its CALLS. `batch` evaluates and samples 10,000
-interiors, and takes the values and the vjp of 200 eclipses of examples/wasp43b.toml. `retrieve`
-retrieves that eclipse, and then a straight line by ask and tell, one point at a time.
+Each program in hosts/ prints a CPU time for each of its CALLS. `batch` evaluates and samples
+interiors, together and one by one, takes the values and the vjp of examples/wasp43b.toml, and uses
+K2-111 b's posterior. `retrieve` retrieves that eclipse, and then a straight line by ask and tell,
+one point at a time. $PROGRAMS chooses between them.
 """
 
 import os
@@ -12,12 +13,16 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from timing import ROOT, ROUNDS, Row
+from timing import ROOT, Row
 
 CALLS = {
-    "batch": ("evaluate", "sample", "eclipse/evaluate", "eclipse/vjp"),
+    "batch": (
+        *("evaluate", "evaluate/one", "sample", "sample/one", "eclipse/evaluate", "eclipse/vjp"),
+        *("posterior", "quantiles", "write_csv", "load_flow"),
+    ),
     "retrieve": ("eclipse/retrieval", "line/emulated", "line/metropolis"),
 }
+ROUNDS = 3
 HOSTS = ROOT / "benches/hosts"
 LIBRARY_FOLDER = ROOT / "target/release"
 LINK = [f"-L{LIBRARY_FOLDER}", f"-Wl,-rpath,{LIBRARY_FOLDER}", "-lexoflow"]
@@ -47,12 +52,12 @@ def commands(program: str, scratch: Path) -> Iterator[tuple[str, list[str]]]:
 def rows() -> Iterator[Row]:
     environment = os.environ | {"EXOFLOW_LIBRARY": str(LIBRARY_FOLDER / "libexoflow.so")}
     best: dict[tuple[str, str], float] = {}
-    for program, calls in CALLS.items():
+    for program in os.environ.get("PROGRAMS", " ".join(CALLS)).split():
         with tempfile.TemporaryDirectory() as scratch:
             for interface, command in list(commands(program, Path(scratch))) * ROUNDS:
                 output = subprocess.check_output(command, cwd=ROOT, env=environment)
                 times = map(float, output.split())
-                for call, seconds in zip(calls, times, strict=True):
+                for call, seconds in zip(CALLS[program], times, strict=True):
                     best[call, interface] = min(seconds, best.get((call, interface), seconds))
     for (call, interface), seconds in sorted(best.items()):
         if interface != "c":

@@ -19,6 +19,7 @@ GROUPS = (
     "retrieval",
     "likelihood",
     "binding",
+    "program",
     "result",
     "scaling",
     "threads",

@@ -4,7 +4,7 @@
 #include <exoflow.hpp>
 #include <iostream>
 
-constexpr int points = 10000, spectra = 200, repeats = 6;
+constexpr int points = 10000, few = 200, spectra = 200, repeats = 4;
 
 static double now() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
 
@@ -15,22 +15,41 @@ int main() {
     const auto theta = model.sample_prior(points, 1);
     const auto atmospheres = eclipse.sample_prior(spectra, 1);
     const auto cotangent = eclipse.evaluate(atmospheres);
+    const std::vector<double> condition{5.29, 1.82, 1.82, 2.51, 0.765, 0.10, 0.43, 0.74};
+    const exoflow::Observation planet({5.29, 1.82, 1.82, 2.51}, {0.765, 0.10, 0.43, 0.74});
+    const auto posterior = flow.posterior(planet, model);
     const std::vector<std::function<void()>> calls{
         [&] { model.evaluate(theta); },
-        [&] { flow.sample({5.29, 1.82, 1.82, 2.51, 0.765, 0.10, 0.43, 0.74}, points, 1); },
+        [&] {
+            for (int point = 0; point < points; ++point) {
+                model.evaluate(exoflow::Values::at(theta.data() + 6 * point, 6));
+            }
+        },
+        [&] { flow.sample(condition, points, 1); },
+        [&] {
+            for (int seed = 1; seed <= few; ++seed) {
+                flow.sample(condition, 1, seed);
+            }
+        },
         [&] { eclipse.evaluate(atmospheres); },
         [&] { eclipse.vjp(atmospheres, cotangent); },
+        [&] { flow.posterior(planet, model); },
+        [&] {
+            for (int round = 0; round < few; ++round) {
+                posterior.quantiles("w_vol", {0.16, 0.5, 0.84});
+            }
+        },
+        [&] { posterior.write_csv("target/bench.csv"); },
+        [&] { exoflow::Flow::load("data/interior.safetensors"); },
     };
 
-    std::vector<double> best(calls.size(), HUGE_VAL);
-    for (int repeat = 0; repeat < repeats; ++repeat) {
-        for (std::size_t call = 0; call < calls.size(); ++call) {
+    for (const auto &call : calls) {
+        double best = HUGE_VAL;
+        for (int repeat = 0; repeat < repeats; ++repeat) {
             const double start = now();
-            calls[call]();
-            best[call] = std::min(best[call], now() - start);
+            call();
+            best = std::min(best, now() - start);
         }
-    }
-    for (const double seconds : best) {
-        std::cout << seconds << '\n';
+        std::cout << best << '\n';
     }
 }

@@ -3,18 +3,20 @@ program batch
   use exoflow
   implicit none
 
-  integer, parameter :: points = 10000, repeats = 6, calls = 4
+  integer, parameter :: points = 10000, few = 200, repeats = 4, calls = 10
   integer, parameter :: spectra = 200, free = 8, bins = 17
   real(real64), parameter :: condition(8) = &
       [5.29d0, 1.82d0, 1.82d0, 2.51d0, 0.765d0, 0.10d0, 0.43d0, 0.74d0]
   real(real64) :: theta(6, points), y(4, points), draws(6, points)
   real(real64) :: atmospheres(free, spectra), gradient(free, spectra)
   real(real64) :: depths(bins, spectra), cotangent(bins, spectra)
-  real(real64) :: times(calls + 1, repeats)
+  real(real64) :: starts(repeats), ends(repeats)
   type(exoflow_config) :: config
   type(exoflow_model) :: model, eclipse
   type(exoflow_flow) :: flow
-  integer :: round, stat(calls)
+  type(exoflow_observation) :: planet
+  type(exoflow_posterior) :: posterior
+  integer :: which, round
 
   call config%create("model.kind = 'interior'")
   call model%create(config)
@@ -24,17 +26,49 @@ program batch
   call eclipse%create(config)
   call eclipse%sample_prior(1, atmospheres)
   call eclipse%evaluate(atmospheres, cotangent)
-  do round = 1, repeats
-    call cpu_time(times(1, round))
-    call model%evaluate(theta, y, stat=stat(1))
-    call cpu_time(times(2, round))
-    call flow%sample(condition, 1, draws, stat=stat(2))
-    call cpu_time(times(3, round))
-    call eclipse%evaluate(atmospheres, depths, stat=stat(3))
-    call cpu_time(times(4, round))
-    call eclipse%vjp(atmospheres, cotangent, depths, gradient, stat=stat(4))
-    call cpu_time(times(5, round))
-    if (any(stat /= 0)) error stop
+  call planet%create(condition(:4), condition(5:))
+  do which = 1, calls
+    do round = 1, repeats
+      call cpu_time(starts(round))
+      if (status_of_call() /= 0) error stop
+      call cpu_time(ends(round))
+    end do
+    print *, minval(ends - starts)
   end do
-  print *, minval(times(2:, :) - times(:calls, :), dim=2)
+
+contains
+
+  integer function status_of_call() result(stat)
+    integer :: each
+
+    select case (which)
+    case (1)
+      call model%evaluate(theta, y, stat=stat)
+    case (2)
+      do each = 1, points
+        call model%evaluate(theta(:, each), y(:, 1), stat=stat)
+      end do
+    case (3)
+      call flow%sample(condition, 1, draws, stat=stat)
+    case (4)
+      do each = 1, few
+        call flow%sample(condition, each, draws(:, :1), stat=stat)
+      end do
+    case (5)
+      call eclipse%evaluate(atmospheres, depths, stat=stat)
+    case (6)
+      call eclipse%vjp(atmospheres, cotangent, depths, gradient, stat=stat)
+    case (7)
+      call flow%posterior(planet, posterior, model=model, stat=stat)
+    case (8)
+      do each = 1, few
+        call posterior%quantiles('w_vol', [0.16d0, 0.5d0, 0.84d0], y(:3, 1), stat=stat)
+      end do
+    case (9)
+      call posterior%write_csv('target/bench.csv', stat=stat)
+    case default
+      call flow%load('data/interior.safetensors', stat=stat)
+    end select
+  end function status_of_call
+
 end program batch

@@ -211,6 +211,10 @@ impl Differentiable for Atmosphere {
 fn chain(by_weight: &mut [Tile], slopes: &[Vec<[f32; SLOPES]>], by_parameter: &mut [Tile]) {
     by_parameter.fill(Tile::ZERO);
     for (index, by_weight) in by_weight.chunks_mut(CHAINED_WEIGHTS).enumerate() {
+        // The deepest rays have the most weights, and are usually blocked.
+        if by_weight.iter().all(Tile::is_zero) {
+            continue;
+        }
         for (sums, slopes) in by_parameter.chunks_mut(SLOPES).zip(slopes) {
             let slopes = &slopes[index * CHAINED_WEIGHTS..];
             if has_avx512() {
