@@ -50,8 +50,7 @@ int main(int argc, char **argv) {
     if (fatal && (fscanf(fatal, "%la", &host.fatal_point) != 1 || fclose(fatal) != 0)) {
         return WRONG;
     }
-    /* Padded with blanks and with no NUL, as for an older release. What follows is no part of it.
-     */
+    /* Padded with blanks and with no NUL, as for an older release. The x is no part of it. */
     char *root = memset(calloc(2, ROOT_LEN), ' ', ROOT_LEN);
     root[ROOT_LEN] = 'x';
     memcpy(root, argv[1], strlen(argv[1]));

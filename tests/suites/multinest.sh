@@ -36,7 +36,8 @@ run_silently ./modern
 
 echo "C, interrupted"
 for library in multinest multinest_mpi; do
-    "$CC" -std=c99 -O1 "${WARNINGS[@]}" "$hosts/mortal.c" "${link[@]}" -l$library -lm -o $library.exe
+    "$CC" -std=c99 -O1 "${WARNINGS[@]}" "$hosts/mortal.c" "${link[@]}" -l$library -lm \
+        -o $library.exe
 done
 
 # says WORDS ROOT: the last run gave them on standard error, and in its verdict's file.
@@ -63,7 +64,12 @@ mv fatal_point fatal
 ! ./multinest.exe cursed/ -1 >output || fail "the host did not die again"
 ! ./multinest.exe cursed/ -1 10 >output 2>errors || fail "the host did not die in a later call"
 ! cmp --silent output fatal || fail "a fatal point was not skipped"
-grep -q '2 processes ended in call 700' errors || fail "a fatal point was skipped in silence"
+says '2 processes ended in call 700' cursed/
+./multinest.exe cursed/ -1 >output
+grep -q 'call 700' cursed/verdict.txt || fail "a later process forgot a skipped point"
+rm cursed/resume.dat
+! ./multinest.exe cursed/ -1 10 >output || fail "the new run did not die"
+! grep 'call 700' cursed/verdict.txt || fail "a new run kept another's skipped point"
 rm fatal
 
 echo "MPI"

@@ -10,6 +10,7 @@
 
 #define CHECKPOINT "resume.dat"
 #define SEED "seed.txt"
+#define SKIPS "skipped.txt"
 #define CHECKPOINT_MAGIC "exoflow"
 #define WEIGHTED_DRAWS ".txt"
 #define RESULTS \
@@ -210,7 +211,7 @@ int folder_seed(const Folder *folder, int fallback) {
 }
 
 exoflow_status folder_start_afresh(const Folder *folder, int seed) {
-    for (const char *const *suffix = LIST(RESULTS, CHECKPOINT); *suffix; ++suffix) {
+    for (const char *const *suffix = LIST(RESULTS, CHECKPOINT, SKIPS); *suffix; ++suffix) {
         const Path path = path_of(folder, *suffix);
         if (unlink(path.text) != 0 && errno != ENOENT) {
             return io_failure("remove", path.text);
@@ -228,10 +229,30 @@ void folder_mark_unfinished(const Folder *folder) {
     utimensat(AT_FDCWD, path_of(folder, WEIGHTED_DRAWS).text, NULL, 0);
 }
 
+exoflow_status folder_note_skip(const Folder *folder, const char *line) {
+    const Path path = path_of(folder, SKIPS);
+    FILE *file = fopen(path.text, "ae");
+    const bool is_written = file && fprintf(file, "%s\n", line) > 0;
+    return file && fclose(file) == 0 && is_written ? EXOFLOW_OK : io_failure("write", path.text);
+}
+
+static bool copy_skips(const Folder *folder, FILE *target) {
+    FILE *skips = fopen(path_of(folder, SKIPS).text, "re");
+    if (!skips) {
+        return errno == ENOENT;
+    }
+    for (int byte = getc(skips); byte != EOF; byte = getc(skips)) {
+        putc(byte, target);
+    }
+    const bool is_copied = !ferror(skips) && !ferror(target);
+    fclose(skips);
+    return is_copied;
+}
+
 exoflow_status folder_write_verdict(const Folder *folder, const char *text) {
     const Path path = path_of(folder, "verdict.txt"), draft = path_of(folder, "verdict.draft");
     FILE *file = fopen(draft.text, "we");
-    const bool is_written = file && fprintf(file, "%s\n", text) > 0;
+    const bool is_written = file && fprintf(file, "%s\n", text) > 0 && copy_skips(folder, file);
     if (file && fclose(file) == 0 && is_written && rename(draft.text, path.text) == 0) {
         return EXOFLOW_OK;
     }

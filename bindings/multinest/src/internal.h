@@ -68,6 +68,9 @@ exoflow_status folder_start_afresh(const Folder *folder, int seed);
 exoflow_status folder_set_results_aside(const Folder *folder);
 /* Makes PyMultiNest's check for a complete run fail. */
 void folder_mark_unfinished(const Folder *folder);
+/* The checkpoint cannot tell a skipped point from a rejected one, so they have a file. */
+exoflow_status folder_note_skip(const Folder *folder, const char *line);
+/* `text`, and then the lines on skipped points. */
 exoflow_status folder_write_verdict(const Folder *folder, const char *text);
 
 /* --- settings.c ------------------------------------------------------------------------------- */

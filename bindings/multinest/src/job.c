@@ -10,6 +10,7 @@
 enum { CALLS_PER_UPDATE_INTERVAL = 10, FEEDBACK_LINES_PER_E_FOLD = 10 };
 /* A scheduler's kill explains one process that ended on a point, and hardly two. */
 enum { FATAL_INTERRUPTIONS = 2 };
+static const char UNFINISHED[] = "unfinished: the run is going on, or its process has ended";
 
 typedef struct {
     Arguments arguments;
@@ -50,8 +51,13 @@ static exoflow_status skip_fatal_points(const Job *job) {
         TRY(exoflow_retrieval_interruption(job->retrieval, index, cube, job->arguments.ndims, &id,
                                            &times));
         if (times >= FATAL_INTERRUPTIONS) {
-            notify("%" PRId64 " processes ended in call %" PRId64 "; its point counts as rejected",
-                   times, id + 1);
+            char line[MESSAGE_LEN];
+            snprintf(line, sizeof line,
+                     "%" PRId64 " processes ended in call %" PRId64
+                     "; its point counts as rejected",
+                     times, id + 1);
+            notify("%s", line);
+            TRY(folder_note_skip(&job->folder, line));
             TRY(exoflow_retrieval_skip(job->retrieval, id));
         }
     }
@@ -76,12 +82,11 @@ static exoflow_status start(Job *job) {
     if (!arguments->outfile) {
         return EXOFLOW_OK;
     }
-    TRY(folder_write_verdict(folder, "unfinished: the run is going on, or its process has ended"));
-    if (!is_resuming) {
-        return folder_start_afresh(folder, seed);
-    }
-    TRY(skip_fatal_points(job));
-    return check_same_loglike(arguments, job->retrieval);
+    /* First so that no earlier verdict outlives its results, and again for the skipped points. */
+    TRY(folder_write_verdict(folder, UNFINISHED));
+    TRY(is_resuming ? skip_fatal_points(job) : folder_start_afresh(folder, seed));
+    TRY(folder_write_verdict(folder, UNFINISHED));
+    return is_resuming ? check_same_loglike(arguments, job->retrieval) : EXOFLOW_OK;
 }
 
 /* --- The run ---------------------------------------------------------------------------------- */
