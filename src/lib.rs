@@ -44,6 +44,8 @@ mod posterior;
 
 pub mod calibration;
 
+mod retrieval_options;
+
 mod inference;
 
 mod retrieval;
@@ -60,9 +62,6 @@ pub use formats::file::write as write_atomically;
 pub use formats::header_keys;
 pub use formats::spectrum::{Geometry, Point, Spectrum, SpectrumSource};
 pub use formats::table::spreadsheet_text;
-pub use inference::{
-    Method, MetropolisOptions, Rejected, RetrievalOptions, VariationalOptions, Weighting,
-};
 pub use numerics::Threads;
 pub use numerics::mixing::Mixing;
 pub use posterior::{
@@ -76,6 +75,9 @@ pub use problem::{
 pub use retrieval::{
     Answer, CheckpointSummary, DerivativeCheck, Interruption, ModelCall, Points, Response,
     Retrieval, RetrievalProgress, Strides, Tally, Want, Watcher,
+};
+pub use retrieval_options::{
+    Method, MetropolisOptions, Rejected, RetrievalOptions, VariationalOptions, Weighting,
 };
 
 /// The release of this library, as its files record it.

@@ -19,7 +19,6 @@ mod whitening;
 use std::ops::Range;
 
 use ndarray::Array2;
-use rand::seq::index;
 use serde::{Deserialize, Serialize};
 
 use self::census::Census;
@@ -27,9 +26,8 @@ use self::ledger::{Ledger, seams_between};
 use self::rounds::Rounds;
 use self::search::Search;
 use self::share::Gauge;
-use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
+use super::engine::{Calls, Engine, Outcome, Reply, Request, Survey, Task, Want};
 use super::landscape::{Correction, best_fits};
-use super::scouts::Survey;
 use crate::error::Result;
 use crate::numerics::random::{self, Purpose, Stream};
 use crate::posterior::Estimate;
@@ -228,17 +226,4 @@ fn batch_len(task: &Task) -> usize {
 /// For the work between this batch and the next.
 fn stream_for(ledger: Ledger<'_>) -> Stream {
     random::stream(ledger.task.seed, Purpose::Rounds, ledger.len())
-}
-
-/// At most `count` distinct indices below `len`.
-fn weighted_picks(
-    len: usize,
-    weight: impl Fn(usize) -> f64,
-    count: usize,
-    stream: &mut Stream,
-) -> Vec<usize> {
-    // This also replaces a NaN, and every index then has some chance.
-    let weight = |at: usize| weight(at).max(f64::MIN_POSITIVE.sqrt());
-    let picks = index::sample_weighted(stream, len, weight, count.min(len));
-    picks.map(|picks| picks.into_vec()).unwrap_or_default()
 }
