@@ -339,7 +339,7 @@ impl Job<'_> {
         let network = &self.flow.network;
         let network_ln_dets = match self.gpu {
             None => network.transform(self.direction, &mut chunk, activations)?,
-            Some(gpu) => gpu.transform(network, &mut chunk, activations)?,
+            Some(gpu) => gpu.transform(&mut chunk)?,
         };
 
         let mut point = vec![0.0; self.points.ncols()];

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use ciborium::{Value, cbor};
 use exoflow::flow::Source;
-use exoflow::{Config, Error, Posterior, Result};
+use exoflow::{Config, Error, Posterior, Result, header_keys};
 
 use crate::common::*;
 use crate::containers::{pack_journal, pack_tensors, unpack_journal, unpack_tensors};
@@ -84,7 +84,7 @@ fn a_training_checkpoint_must_agree_with_itself() {
 
     let mut tree = unpack_tensors(&file).unwrap();
     let [texts, tensors] = &mut tree.as_array_mut().unwrap()[..] else { panic!("it is a pair") };
-    let header = member(texts, &["exoflow.training"]).unwrap().as_text_mut().unwrap();
+    let header = member(texts, &[header_keys::TRAINING_CHECKPOINT]).unwrap().as_text_mut().unwrap();
     let mut fields: serde_json::Value = serde_json::from_str(header).unwrap();
     fields["best_bytes"] = wide.len().into();
     *header = fields.to_string();

@@ -1,5 +1,4 @@
-/* A run survives kill -9, a model that exits, a full disk, a second writer and a change of folder.
- */
+/* A run survives kill -9, a model that exits, a full disk, a second writer and a chdir. */
 #define _GNU_SOURCE
 #include <signal.h>
 #include <sys/mman.h>

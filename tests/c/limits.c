@@ -263,7 +263,8 @@ static const Case CASES[] = {
     {as_pytorch, pickle, {"", "N", 4000001, ""}, "4000000 instructions"},
     {as_pytorch, pickle, {"N", "\x85", 1000000, ""}, "nested more than 32 deep"},
     {as_pytorch, pickle, {"N", "q\1h\1\x86", 30, ""}, "4000000 objects"},
-    {as_check_rows, zeros, ONLY("67108864"), "limit of 67108864 bytes"},
+    {as_check_rows, zeros, ONLY("134217728"), "limit of 134217728 bytes"},
+    {as_check_rows, plain, {"", "1 ", MIB, ""}, "1048576 bytes a line"},
 
     {as_water, zeros, ONLY("536870912"), "limit of 536870912 bytes"},
     {as_kta, kta, ONLY("33554433 1 1 1"), "33554432"},

@@ -17,14 +17,7 @@ module native_cases
 
 contains
 
-  subroutine check(holds, what)
-    logical, intent(in) :: holds
-    character(*), intent(in) :: what
-
-    if (holds) return
-    write (error_unit, '(2a)') 'does not hold: ', what
-    error stop
-  end subroutine check
+  include 'check.inc'
 
   ! By bits, since comparing a NaN would trap.
   logical function same(first, second)

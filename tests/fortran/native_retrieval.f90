@@ -17,14 +17,7 @@ module retrieval_cases
 
 contains
 
-  subroutine check(holds, what)
-    logical, intent(in) :: holds
-    character(*), intent(in) :: what
-
-    if (holds) return
-    write (error_unit, '(2a)') 'does not hold: ', what
-    error stop
-  end subroutine check
+  include 'check.inc'
 
   subroutine stretch(dim, cube, theta)
     integer, intent(in) :: dim

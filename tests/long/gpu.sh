@@ -9,9 +9,6 @@ CUDA_VISIBLE_DEVICES="" "$WORK/host" absent >"$WORK/output" 2>&1 || status=$?
 nvidia-smi --list-gpus 2>/dev/null || skip "there is no NVIDIA GPU"
 run_silently ./host
 
-python=${PYTHON:-python3}
-for package in FrEIA safetensors; do
-    "$python" -c "import $package" 2>/dev/null || skip "$python lacks $package; set PYTHON"
-done
-PYTHONPATH=bindings/python:benches:tests/python:${PYTHONPATH:-} PYTHONDONTWRITEBYTECODE=1 \
+needs_python FrEIA safetensors
+PYTHONPATH=bindings/python:benches:tests/python:${PYTHONPATH:-} \
     "$python" -m unittest discover -s tests/gpu

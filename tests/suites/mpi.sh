@@ -9,8 +9,8 @@ mpicc -std=c99 -O1 -g "${WARNINGS[@]}" -I"$ROOT/include" -c "$driver/exoflow_mpi
 for name in ranks likelihood; do
     CC=mpicc build_c "$ROOT/tests/mpi/$name.c" -I"$driver" driver.o
 done
-mpif90 "$ROOT/bindings/fortran/exoflow_c.f90" "$driver/exoflow_mpi.f90" "$ROOT/tests/mpi/ranks.f90" \
-    driver.o -o ranks_fortran "${LINK[@]}"
+mpif90 "$ROOT/bindings/fortran/exoflow_c.f90" "$driver/exoflow_mpi.f90" \
+    "$ROOT/tests/mpi/ranks.f90" driver.o -o ranks_fortran "${LINK[@]}"
 
 # agrees_on_any_ranks COMMAND...
 agrees_on_any_ranks() {

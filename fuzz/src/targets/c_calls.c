@@ -123,8 +123,7 @@ static double *numbers(int slot, int64_t len) {
 }
 
 #define WITH(...) choose_lengths((const int64_t[ARRAYS]){__VA_ARGS__})
-/* An array as long as the first, an array with its own length, and the three arguments of a text.
- */
+/* An array as long as the first, one with its own length, and the three arguments of a text. */
 #define LIKE_FIRST(slot) numbers(slot, lengths[0])
 #define ARRAY(slot) numbers(slot, lengths[slot]), lengths[slot]
 #define TEXT array(ARRAYS - 1, text_len, 1), text_len, &integers[0]
@@ -134,8 +133,7 @@ static double *numbers(int slot, int64_t len) {
 #define KINDS(X) \
     X(config) X(model) X(prior) X(observation) X(flow) X(posterior) X(retrieval) X(calibration)
 
-/* A call that makes a handle puts it in `new_KIND`, and it then takes the place of the older one.
- */
+/* A call that makes a handle puts it in `new_KIND`, which then takes the place of the older one. */
 #define DECLARE(kind) static exoflow_##kind *kind##s[SLOTS], *new_##kind;
 #define ADOPT(kind)                        \
     if (new_##kind != NULL) {              \

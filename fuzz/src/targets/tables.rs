@@ -70,8 +70,8 @@ pub fn read_simulations(input: &[u8]) -> Option<()> {
 }
 
 pub fn shards() -> Vec<Vec<u8>> {
-    let (source, whole) = (Source::Model(&Decay::new(2)), Shard { index: 0, count: 1 });
+    let source = Source::Model(&Decay::new(2));
     let trainer = config(&[TINY_TRAINING]).trainer();
-    trainer.simulate(source, whole, FILE, &mut stop_after(usize::MAX)).unwrap();
+    trainer.simulate(source, Shard::WHOLE, FILE, &mut stop_after(usize::MAX)).unwrap();
     vec![fs::read(FILE).unwrap()]
 }

@@ -9,7 +9,6 @@ use crate::flow::device::not_built;
 use crate::flow::direction::Direction;
 use crate::flow::network::Network;
 use crate::flow::subnet::Subnet;
-use crate::numerics::matrix::Matrix;
 
 #[derive(Default)]
 pub(in crate::flow) struct Transformers {}
@@ -33,12 +32,7 @@ impl Transformer {
         match *self {}
     }
 
-    pub(in crate::flow) fn transform(
-        &self,
-        _: &Network,
-        _: &mut Chunk,
-        _: &mut Vec<Matrix>,
-    ) -> Result<Vec<f64>> {
+    pub(in crate::flow) fn transform(&self, _: &mut Chunk) -> Result<Vec<f64>> {
         match *self {}
     }
 }

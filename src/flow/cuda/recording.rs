@@ -145,9 +145,8 @@ impl Features for Recorded<'_> {
         _: impl FnOnce(&Tensor, Option<&Tensor>, &mut Subnets<'_>) -> Result<(Tensor, Tensor)>,
     ) -> Result<(Self, Self)> {
         Err(Error::Unavailable(
-            "device is \"cuda\", and this flow has autoregressive layers, as those of zuko and of \
-             a variational retrieval do; the GPU runs coupling blocks only, so set device = \
-             \"cpu\""
+            "device is \"cuda\", and this flow has autoregressive layers, as zuko's and a \
+             variational retrieval's do; the GPU runs only coupling blocks, so set device = \"cpu\""
                 .into(),
         ))
     }

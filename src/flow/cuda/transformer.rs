@@ -11,7 +11,6 @@ use crate::error::{Result, ensure};
 use crate::flow::chunk::Chunk;
 use crate::flow::direction::Direction;
 use crate::flow::network::Network;
-use crate::numerics::matrix::Matrix;
 
 /// Enough to fill a card.
 const CHUNK_POINTS: usize = 16_000;
@@ -48,7 +47,7 @@ impl Transformers {
         let cell = if direction == Direction::Forward { &self.forward } else { &self.inverse };
         cell.get_or_try_init(|| {
             let program = recording::transformation(network, direction)?;
-            let features = network.dim + network.condition_dim.max(network.context_dim());
+            let features = network.dim + network.condition_dim;
             let most = (MAX_CARD_VALUES / program.slots).min(MAX_THREAD_VALUES / features);
             let machine = Mutex::new(Machine::new(&Turn::take()?, program)?);
             Ok(Transformer { machine, chunk_points: most.clamp(1, CHUNK_POINTS) })
@@ -61,14 +60,9 @@ impl Transformer {
         self.chunk_points
     }
 
-    /// As [`Network::transform`]. An embedding stays on the CPU, as most batches share a condition.
-    pub(in crate::flow) fn transform(
-        &self,
-        network: &Network,
-        chunk: &mut Chunk,
-        activations: &mut Vec<Matrix>,
-    ) -> Result<Vec<f64>> {
-        let context = chunk.context(network.embed(chunk, activations)?.as_deref());
+    /// As [`Network::transform`].
+    pub(in crate::flow) fn transform(&self, chunk: &mut Chunk) -> Result<Vec<f64>> {
+        let context = chunk.context(None);
         let inputs = [&chunk.values[..], &context].concat();
         let outputs = {
             let mut machine = self.machine.lock().unwrap_or_else(PoisonError::into_inner);
