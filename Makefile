@@ -24,7 +24,7 @@ target/examples/%: examples/c/%.c library
 	@mkdir -p $(@D)
 	$(CC) -O2 -Iinclude $< -o $@ -L"$(LIB_DIR)" -Wl,-rpath,"$(LIB_DIR)" -lexoflow
 
-# Every suite, or those named in SUITES.
+# Every suite, or those named in SUITES, JOBS at a time.
 test: library
 	@tests/run tests/suites $(SUITES)
 
