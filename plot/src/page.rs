@@ -17,7 +17,8 @@ use crate::scale::Scale;
 use crate::style::{BLACK, Colour, Marker, Pen, Shape, WHITE};
 use crate::text::{Setting, Text, UNITS_PER_EM};
 
-/// In font sizes: the height of a digit, and how far any letter reaches above and below the baseline.
+/// In font sizes: the height of a digit, and how far any letter reaches above and below the
+/// baseline.
 const DIGIT_HEIGHT: f64 = 0.73;
 const ASCENT: f64 = 0.95;
 const DESCENT: f64 = 0.3;

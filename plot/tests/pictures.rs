@@ -45,7 +45,8 @@ fn is_apart(one: &[[f64; 2]; 4], other: &[[f64; 2]; 4]) -> bool {
     })
 }
 
-/// Checks that the SVG is well-formed, and that no text is cut off or meets another. Gives its texts.
+/// Checks that the SVG is well-formed, and that no text is cut off or meets another. Gives its
+/// texts.
 fn inspect(name: &str, figure: &Figure) -> Vec<String> {
     let (svg, path) = (figure.svg(), Path::new(env!("CARGO_TARGET_TMPDIR")).join(name));
     fs::write(path.with_extension("svg"), &svg).unwrap();

@@ -36,7 +36,8 @@ enum Kind {
 /// An absorber's part in a basis spectrum.
 struct Ingredient {
     absorber: usize,
-    /// Where the temperature is taken, and for collisions that are scaled by one density, the other.
+    /// Where the temperature is taken, and for collisions that are scaled by one density, the
+    /// other.
     layer: usize,
     needs_second_density: bool,
     /// Nodes and their weights.

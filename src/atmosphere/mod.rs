@@ -167,7 +167,8 @@ impl Atmosphere {
     }
 }
 
-/// Of the bins with their instruments, and of the opacities. A file's name says too little of either.
+/// Of the bins with their instruments, and of the opacities. A file's name says too little of
+/// either.
 fn checksums(binning: &Binning, absorbers: &[Absorber]) -> (u32, u32) {
     let mut bins = crc32fast::Hasher::new();
     bins.update(bytemuck::cast_slice(&binning.bins_um));

@@ -1,7 +1,7 @@
 //! Opacities in single precision, on the kept points and cut into tiles.
 //!
-//! The layout is `[temperature][pressure][tile][quadrature point]`, so one evaluation reads each row
-//! that it needs from start to end, and no other.
+//! The layout is `[temperature][pressure][tile][quadrature point]`, so one evaluation reads each
+//! row that it needs from start to end, and no other.
 
 use std::ops::Range;
 

@@ -15,8 +15,9 @@ const REACH: f64 = 4.5;
 const BULK: [f64; 2] = [0.02, 0.98];
 
 impl Marginal {
-    /// The MAP estimate: the peak of a Gaussian kernel estimate with Silverman's bandwidth, on 1,024
-    /// points over the range of the draws. Strays far beyond the rest do not widen that range.
+    /// The MAP estimate: the peak of a Gaussian kernel estimate with Silverman's bandwidth, on
+    /// 1,024 points over the range of the draws. Strays far beyond the rest do not widen that
+    /// range.
     pub fn mode(&self) -> f64 {
         let ([least, most], [low, high]) = (self.range(), BULK.map(|level| self.quantile(level)));
         let range = [least.max(low - (high - low)), most.min(high + (high - low))];

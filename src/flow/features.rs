@@ -1,5 +1,5 @@
-//! What the layers compute with. They are written once over these operations, which candle's tensors
-//! carry out on the CPU, and which a GPU records as its program.
+//! What the layers compute with. They are written once over these operations, which candle's
+//! tensors carry out on the CPU, and which a GPU records as its program.
 
 use std::sync::Arc;
 
@@ -37,7 +37,8 @@ pub(super) trait Features: Clone {
     /// `matrix * self`, or with the matrix transposed. It has no gradient by the matrix.
     fn mixed(&self, matrix: &Arc<Array2<f32>>, is_transposed: bool) -> Result<Self>;
 
-    /// Applies an autoregressive layer, which takes its variables in turn, and needs tensors for that.
+    /// Applies an autoregressive layer, which takes its variables in turn, and needs tensors for
+    /// that.
     fn in_turn(
         &self,
         condition: Option<&Self>,

@@ -247,8 +247,8 @@ impl Flow {
         Ok(draws.without_overflow()?.points)
     }
 
-    /// A condition for each row of exact observables, with error bars and noise drawn as in training.
-    /// For a flow of exact observables, it is the row itself.
+    /// A condition for each row of exact observables, with error bars and noise drawn as in
+    /// training. For a flow of exact observables, it is the row itself.
     pub fn measure(&self, y: ArrayView2<'_, f64>, seed: u64) -> Result<Array2<f64>> {
         let description = &self.description;
         ensure_shape("y", y.dim(), (y.nrows(), description.observables.len()))?;

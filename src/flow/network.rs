@@ -42,8 +42,8 @@ pub struct Architecture {
     pub hidden: Vec<usize>,
     /// The bound on the log of the scale that one coupling applies.
     pub clamp: f32,
-    /// The widths of a perceptron that sums up the condition for all blocks; the last is its output.
-    /// Empty for none. By default a long condition gets one.
+    /// The widths of a perceptron that sums up the condition for all blocks; the last is its
+    /// output. Empty for none. By default a long condition gets one.
     pub embedding: Option<Vec<usize>>,
 }
 

@@ -24,7 +24,8 @@ const MAX_DEVIATION: f64 = 6.0;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Noise {
-    /// The range of sigma over its entry in [`Self::sigmas`] or, with none, over the measured value.
+    /// The range of sigma over its entry in [`Self::sigmas`] or, with none, over the measured
+    /// value.
     pub relative_errors: [f64; 2],
     /// For each observable, how often it is not observed.
     pub missing: Vec<f64>,

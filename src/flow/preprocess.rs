@@ -17,8 +17,8 @@ const CONSTANT_SPREAD: f64 = 1e-13;
 pub struct Scaling {
     /// Whether the natural logarithm is taken first.
     pub log: bool,
-    /// If it has them, the value's place between these goes through the normal quantile function. No
-    /// draw can then leave them, and the network has no sharp edge to learn.
+    /// If it has them, the value's place between these goes through the normal quantile function.
+    /// No draw can then leave them, and the network has no sharp edge to learn.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bounds: Option<[f64; 2]>,
     /// What is then subtracted.

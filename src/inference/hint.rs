@@ -40,7 +40,8 @@ impl Flow {
             return Ok((Hint::Condition(conditioning.condition), is_known));
         }
 
-        // The model's weights make up for a missing p(y), but only p(y) can fill in a missing value.
+        // The model's weights make up for a missing p(y), but only p(y) can fill in a missing
+        // value.
         let is_complete = observation.measurements().len() == observation.dim();
         let can_do_without = options.predictive.is_none() && is_complete;
         let options = RetrievalOptions {

@@ -16,7 +16,8 @@ use super::{normal, vector_math};
 use crate::error::{Error, Result};
 
 const LAYERS: usize = 3;
-/// Among the matrices in training, the map from the inputs follows the layers and that from the units.
+/// Among the matrices in training, the map from the inputs follows the layers and that from the
+/// units.
 const BYPASS: usize = LAYERS + 1;
 const BATCH: usize = 128;
 pub(crate) const HIGHEST_RATE: f32 = 6e-3;

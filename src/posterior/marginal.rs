@@ -28,7 +28,8 @@ pub(crate) struct Draw {
 }
 
 impl Marginal {
-    /// From independent, equally weighted draws. [`super::Posterior::marginal`] gives weighted ones.
+    /// From independent, equally weighted draws. [`super::Posterior::marginal`] gives weighted
+    /// ones.
     pub fn new<'a, Draws>(draws: Draws) -> Result<Self>
     where
         Draws: IntoIterator<Item = &'a f64, IntoIter: ExactSizeIterator> + Copy,

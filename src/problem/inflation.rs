@@ -4,7 +4,8 @@
 //! uninflated peak is
 //!
 //! ```text
-//! mean over s of s^-n exp(-chi^2 / (2 s^2)) = exp(-a) upper^-n mean over y of exp(n y - a (e^2y - 1))
+//! mean over s of s^-n exp(-chi^2 / (2 s^2)) = exp(-a) upper^-n mean over y of exp(n y - a (e^2y -
+//! 1))
 //! ```
 //!
 //! This is a difference of incomplete gamma functions, which are slow, and cancel for large n. So

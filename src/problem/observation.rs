@@ -250,8 +250,8 @@ impl Observation {
         Ok(gradient)
     }
 
-    /// Turns the slopes of `y`, as `[observable][axis]`, into those of [`Self::whitened_residuals`],
-    /// as `[measurement][axis]`.
+    /// Turns the slopes of `y`, as `[observable][axis]`, into those of
+    /// [`Self::whitened_residuals`], as `[measurement][axis]`.
     pub(crate) fn residual_jacobian(
         &self,
         y: ArrayView1<'_, f64>,

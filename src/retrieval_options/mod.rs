@@ -97,8 +97,8 @@ pub struct RetrievalOptions {
     #[serde(deserialize_with = "some_whole_number")]
     pub target_ess: Option<usize>,
     /// The most points that the model may evaluate. If not given, 50 times the target ESS, and at
-    /// least 100,000, or 200,000 for a trained flow. Metropolis gets 500 times, and at least 500,000.
-    /// The scalar method gets at least 2,000,000.
+    /// least 100,000, or 200,000 for a trained flow. Metropolis gets 500 times, and at least
+    /// 500,000. The scalar method gets at least 2,000,000.
     #[serde(deserialize_with = "some_whole_number")]
     pub max_model_calls: Option<usize>,
     /// Where a long retrieval keeps its state. A trained flow's posterior keeps none.

@@ -69,7 +69,8 @@ fn a_finished_run_is_extended_with_no_call_repeated() {
     assert!(short.ess() < 1000.0 && long.ess() >= 1000.0 && long.verdict() == Verdict::Trusted);
     assert_eq!(model.take_calls(), long.model_calls());
 
-    // The first handle gave up the file when it finished, and must not write over the second's work.
+    // The first handle gave up the file when it finished, and must not write over the second's
+    // work.
     first.extend(Some(1000), None).unwrap();
     assert!(matches!(first.run(&model), Err(Error::Locked(_))));
     assert_eq!(model.posterior(&place.toml("target_ess = 1000")), long);

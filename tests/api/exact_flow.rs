@@ -65,7 +65,8 @@ impl Problem {
         let theta = model.prior().unwrap().sample(40_000, 7).unwrap();
         let y = model.evaluate(theta.view(), Threads::ONE).unwrap().y;
         let flow = trainer.train(theta.view(), y.view(), go_on).unwrap();
-        // A bell is learnt at once. Of many epochs that tie, an early and noisy one could be the best.
+        // A bell is learnt at once. Of many epochs that tie, an early and noisy one could be the
+        // best.
         trainer.options.epochs = 1;
         let predictive = trainer.train_predictive_on_model(&model, go_on).unwrap();
         Self { model, flow, predictive }

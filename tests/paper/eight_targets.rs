@@ -17,8 +17,8 @@ const PREDICTIVE_ROWS: usize = 500_000;
 const TARGET: f64 = 0.007;
 /// The mean recalculation errors of the paper's section 4.1.2, in percent.
 const PAPER_RECALCULATION: [f64; 4] = [-0.01, 1.19, 3.68, 3.68];
-/// The other six targets follow from `x_sio2` and `x_s`, so the density of all eight is singular. This
-/// much relative noise on those six, in training only, makes it finite.
+/// The other six targets follow from `x_sio2` and `x_s`, so the density of all eight is singular.
+/// This much relative noise on those six, in training only, makes it finite.
 const JITTER: f64 = 0.003;
 const FREE_TARGETS: [&str; 2] = ["x_sio2", "x_s"];
 /// The paper has this for all but its water layer, where it has up to 0.103.

@@ -1,6 +1,6 @@
-//! Simulation-based calibration (Talts et al. 2018). Planets are drawn from the prior, observed with
-//! noise, and retrieved by two samplers. Ranks show a fault that is common; the second sampler shows
-//! one that spoils a single answer.
+//! Simulation-based calibration (Talts et al. 2018). Planets are drawn from the prior, observed
+//! with noise, and retrieved by two samplers. Ranks show a fault that is common; the second sampler
+//! shows one that spoils a single answer.
 
 mod trial;
 
@@ -17,7 +17,8 @@ use crate::common::*;
 
 const PLANETS: usize = 200;
 const PERCENTS: [usize; 4] = [50, 68, 90, 95];
-/// Uniform ranks pass this Kolmogorov-Smirnov distance, times the root of their number, once in 1,000.
+/// Uniform ranks pass this Kolmogorov-Smirnov distance, times the root of their number, once in
+/// 1,000.
 const MAX_SCALED_DISTANCE: f64 = 1.95;
 const LEAST_TRUSTED_SHARE: f64 = 0.9;
 

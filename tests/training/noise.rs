@@ -12,7 +12,8 @@ const VERSION_2: &[u8] = include_bytes!("../data/flow_v2.safetensors");
 const BINS: usize = 120;
 const SIGMA: f64 = 0.5;
 
-/// An offset and a wave, which are orthogonal. With errors of sigma, each is known to sigma / √BINS.
+/// An offset and a wave, which are orthogonal. With errors of sigma, each is known to sigma /
+/// √BINS.
 fn long_model() -> Formula {
     Formula::new(&[[-1.0, 1.0]; 2], BINS, |x, y| {
         for (bin, value) in y.iter_mut().enumerate() {

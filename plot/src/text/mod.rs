@@ -62,7 +62,8 @@ impl Text {
         self
     }
 
-    /// A character that the font lacks, which includes every control character, is spelt as in Rust.
+    /// A character that the font lacks, which includes every control character, is spelt as in
+    /// Rust.
     fn with(mut self, text: &str, style: Style) -> Self {
         let letter = |character| Letter { character, style };
         for character in text.chars().take(MAX_LETTERS) {
@@ -83,7 +84,8 @@ impl Text {
         Setting::of(self).width / UNITS_PER_EM * size
     }
 
-    /// With an ellipsis in place of as much of its middle as must go. Names tend to differ at an end.
+    /// With an ellipsis in place of as much of its middle as must go. Names tend to differ at an
+    /// end.
     pub(crate) fn shortened(&self, size: f64, width: f64) -> Self {
         if self.width(size) <= width {
             return self.clone();

@@ -15,7 +15,8 @@ use crate::retrieval_options::{RetrievalOptions, Weighting};
 
 /// Each job has its own random stream, so this number is part of what a seed means.
 const DRAWS_PER_JOB: usize = 256;
-/// Under p(y), a draw that leaks is made again, lest its condition lose its share. The paper drops it.
+/// Under p(y), a draw that leaks is made again, lest its condition lose its share. The paper drops
+/// it.
 const RETRIES: usize = 4;
 const LEAST_JOBS_PER_ROUND: usize = 4;
 /// A round adds at most this many times the jobs before it, whose worth is only an estimate.

@@ -152,7 +152,8 @@ impl Stretch {
         self.weighted_ln_l / self.weight
     }
 
-    /// The binomial log likelihood ratio against the gap's having [`DEPTH`] of this density or more.
+    /// The binomial log likelihood ratio against the gap's having [`DEPTH`] of this density or
+    /// more.
     fn outweighs(self, gap: Self) -> f64 {
         if gap.weight * self.width >= DEPTH * gap.width * self.weight {
             return 0.0;

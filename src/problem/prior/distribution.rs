@@ -2,7 +2,8 @@
 
 use ndarray::ArrayViewMut2;
 
-/// A checked [`Factor`](super::Factor). Each method gets a whole point, and touches only its own parameters.
+/// A checked [`Factor`](super::Factor). Each method gets a whole point, and touches only its own
+/// parameters.
 pub(super) trait Distribution: Send + Sync {
     fn extents(&self) -> Vec<Extent>;
 

@@ -1,11 +1,16 @@
 //! Forward models.
 
+mod batch;
+mod derivatives;
+
 use ndarray::{Array2, ArrayView2, ArrayViewMut2};
 
-use super::batch::{Columns, for_each_point};
-use super::{Differentiable, Prior, Quantity};
+use self::batch::{Columns, for_each_point};
+use super::{Prior, Quantity};
 use crate::error::{Error, Result, ensure_finite, ensure_shape};
 use crate::numerics::{Threads, memory};
+
+pub use derivatives::Differentiable;
 
 const NO_PROFILE: &str = "this model has no radial profile";
 
