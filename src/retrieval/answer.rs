@@ -13,7 +13,7 @@ use crate::problem::{Observation, Prior};
 /// Residuals are cut to this size, so that their squares stay within single precision.
 const LARGEST_RESIDUAL: f64 = 1e15;
 /// A told ln L is kept within this size, so that sums and differences of a few stay finite.
-const LARGEST_LN_L: f64 = 1e300;
+pub(super) const LARGEST_LN_L: f64 = 1e300;
 
 /// A host's reply for one point.
 #[derive(Debug, Clone, Copy, Default)]

@@ -6,6 +6,7 @@ use nalgebra::{DMatrix, DVector};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use super::situation::Situation;
 use crate::numerics::least_squares::{covariance_of, damped_step};
 use crate::numerics::normal::{LARGEST_Z, cube_level};
 
@@ -151,5 +152,11 @@ impl Descent {
     pub(super) fn distance_squared(&self, z: &DVector<f64>) -> f64 {
         let offset = z - &self.z;
         offset.dot(&(&self.curvature * &offset))
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        now.has_points([&self.z, &self.half_gradient, &self.anchor, &self.nudges])
+            && now.has_square(&self.curvature)
+            && now.has_square(self.whole_curvature())
     }
 }

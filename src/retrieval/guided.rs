@@ -12,6 +12,7 @@ use super::guide::{Aim, Guide};
 use super::importance::Sample;
 use super::peak::Peak;
 use super::scouts::Scouts;
+use super::situation::Situation;
 use crate::error::{Error, Result};
 use crate::numerics::normal::HALF_LN_TWO_PI;
 use crate::posterior::Estimate;
@@ -45,6 +46,13 @@ impl Guided {
         let is_familiar = guide.aim.as_ref().is_ok_and(|aim| aim.is_familiar);
         let scouts = if is_familiar { Scouts::brief(task) } else { Scouts::new(task) };
         Self::Following(Following { scouts, sample: Sample::default() })
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        match self {
+            Self::Following(Following { scouts, sample }) => scouts.fits(now) && sample.fits(now),
+            Self::HandedOver { engine, .. } => engine.fits(now),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::defended_flow::Draw;
 use super::engine::{Calls, MAX_WEIGHT, Outcome, Request, Task, Want, heavy_draw};
+use super::situation::Situation;
 use crate::error::Result;
 use crate::numerics::memory;
 use crate::numerics::normal::cube_level;
@@ -117,6 +118,10 @@ impl Sample {
             format!("{count} draws have an ESS of {ess:.0}, short of the target of {target}")
         });
         heavy_draw(&sums, MAX_WEIGHT).or(lack)
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        self.rows().all(|row| row < now.calls + now.batch_len)
     }
 }
 

@@ -7,6 +7,7 @@ use super::engine::{Engine, Task};
 use super::guided::Guided;
 use super::metropolis::Metropolis;
 use super::scalar::Scalar;
+use super::situation::Situation;
 use super::variational::Variational;
 use crate::retrieval_options::{Method, RetrievalOptions};
 
@@ -51,6 +52,21 @@ impl AnyEngine {
             Self::Variational(engine) => engine,
             Self::Metropolis(engine) => engine,
             Self::Scalar(engine) => engine,
+        }
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>, options: &RetrievalOptions) -> bool {
+        match (self, options.method, &now.task.guide) {
+            (Self::Emulated(engine), Method::Emulated, None) => engine.fits(now),
+            (Self::Guided(engine), Method::Emulated, Some(_)) => engine.fits(now),
+            (Self::Variational(engine), Method::Variational, _) => {
+                engine.fits(now, &options.variational)
+            }
+            (Self::Metropolis(engine), Method::Metropolis, _) => {
+                engine.fits(now, options.metropolis)
+            }
+            (Self::Scalar(engine), Method::Scalar, _) => engine.fits(now),
+            _ => false,
         }
     }
 }

@@ -33,6 +33,7 @@ mod result;
 mod run;
 mod scalar;
 mod scouts;
+mod situation;
 mod start;
 mod state;
 mod variational;

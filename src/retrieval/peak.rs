@@ -4,6 +4,7 @@ use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 use super::descent::Descent;
+use super::situation::Situation;
 use crate::numerics::least_squares::covariance_of;
 use crate::numerics::mixture::{Mixture, Tails};
 
@@ -30,5 +31,9 @@ impl Peak {
     ) -> Option<Mixture> {
         let component = |peak: &Self| Some((peak.centre.clone(), covariance_of(&peak.precision)?));
         Mixture::of_peaks(peaks.filter_map(component), tails)
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        now.has_points([&self.centre]) && now.has_square(&self.precision)
     }
 }

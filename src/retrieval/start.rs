@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Retrieval;
+use super::answer::LARGEST_LN_L;
 use super::batch::Batch;
 use super::chart::Chart;
 use super::checkpoint::{Checkpoint, Identity, Saved};
@@ -11,6 +12,7 @@ use super::history::History;
 use super::interface::{self, Interface};
 use super::method::{self, AnyEngine};
 use super::run::Run;
+use super::situation::Situation;
 use super::state::State;
 use crate::error::Result;
 use crate::retrieval_options::{Method, Rejected};
@@ -26,6 +28,7 @@ impl Retrieval {
         let task = self.task_for(&interface)?;
 
         self.resume()?;
+        let is_resumed = self.run.is_some();
         let mut run = self.run.take().unwrap_or_else(|| Run {
             state: State::new(AnyEngine::new(&task, &self.options)),
             history: self.empty_history(),
@@ -35,6 +38,9 @@ impl Retrieval {
         });
         if let Some(checkpoint) = &mut run.checkpoint {
             checkpoint.claim(self.identity_with_model(&interface, task.offer)?)?;
+        }
+        if let Some(checkpoint) = run.checkpoint.as_ref().filter(|_| is_resumed) {
+            checkpoint.ensure_consistent(self.can_resume(&run, &task))?;
         }
         self.interface = interface;
         self.run = Some(run);
@@ -84,6 +90,25 @@ impl Retrieval {
             (checkpoint, None) => self.new_checkpoint = Some(checkpoint),
         }
         Ok(())
+    }
+
+    /// Whether a run from a checkpoint fits the task. Its replay has checked all that needs none.
+    fn can_resume(&self, run: &Run, task: &Task) -> bool {
+        let (state, calls) = (&run.state, &run.history.calls);
+        let now = Situation {
+            task,
+            calls: calls.len(),
+            batch_len: state.request_len(),
+            want: run.wish(),
+        };
+        let in_flight = run.batch.answered.values().map(|point| point.finding.chi_squared);
+        let mut chi_squared = (0..calls.len()).map(|row| calls.chi_squared(row)).chain(in_flight);
+        let least = if self.observation.is_some() { 0.0 } else { -2.0 * LARGEST_LN_L };
+        let mut levels = state.request.iter().flat_map(|request| &request.cube);
+        chi_squared.all(|value| value >= least)
+            && levels.all(|level| (0.0..=1.0).contains(level))
+            && now.want <= task.offer
+            && state.engine.fits(now, &self.options)
     }
 
     /// How many residuals of each call are kept, if the engine has a use for them.

@@ -2,7 +2,7 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use exoflow::{Config, Error, Model, Prior, Retrieval, Verdict};
+use exoflow::{Config, Error, Model, Observation, Prior, Retrieval, Verdict};
 use tempfile::TempDir;
 
 use crate::decay::{Decay, SIGMA, retrieval_of};
@@ -57,6 +57,17 @@ fn a_restart_after_every_batch_changes_no_bit_and_the_file_stays_small() {
 
     assert!(lens.array_windows().any(|[before, after]| after < before), "no rewrite in {lens:?}");
     assert_eq!(fs::read_dir(place.folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_run_with_no_measurements_resumes() {
+    let (place, model) = (Place::new(), Decay::new(2));
+    let unobserved = Observation::new(&[0.0; 2], &[f64::INFINITY; 2]).unwrap();
+    let finish = || {
+        let toml = place.toml("scouts = 2");
+        model.finish(retrieval_of(model.prior().unwrap(), unobserved.clone(), &toml))
+    };
+    assert_eq!(finish(), finish());
 }
 
 #[test]

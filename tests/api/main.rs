@@ -15,6 +15,7 @@ mod engine;
 mod exact_flow;
 mod flow;
 mod forged;
+mod forged_states;
 mod guided;
 mod import;
 mod interior;

@@ -5,7 +5,7 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use exoflow::{Retrieval, RetrievalProgress, Verdict};
+use exoflow::{Result, Retrieval, RetrievalProgress, Verdict};
 
 use crate::decay::Decay;
 
@@ -63,6 +63,17 @@ impl Fixture {
         assert_eq!(posterior.verdict(), Verdict::Trusted, "{name}");
         assert!((posterior.moments(1).unwrap().0 - RATE.0).abs() < 0.3 * RATE.1, "{name}");
     }
+}
+
+/// Runs a changed copy of a fixture for one batch.
+pub fn resume_changed(name: &str, change: impl FnOnce(&[u8]) -> Vec<u8>) -> Result<()> {
+    let fixture = LATER_STAGES.iter().chain([&SCOUTING]).find(|it| it.name == name).unwrap();
+    let (copy, model) = (tempfile::NamedTempFile::new().unwrap(), Decay::new(TIMES));
+    fs::write(&copy, change(&fs::read(fixture.path()).unwrap())).unwrap();
+    let mut batches = 0..1;
+    let mut watcher =
+        |_| batches.next().map_or(ControlFlow::Break(()), |_| ControlFlow::Continue(()));
+    fixture.retrieval(&model, copy.path()).run_watched(&model, Some(&mut watcher))
 }
 
 #[test]

@@ -89,6 +89,11 @@ impl Checkpoint {
         }
     }
 
+    /// Refuses the file as damaged, unless what it gave passes a check of the caller's.
+    pub(super) fn ensure_consistent(&self, holds: bool) -> Result<()> {
+        replay::ensure_consistent(holds).map_err(|error| error.in_file(self.journal.path()))
+    }
+
     /// For what must not happen unless it is on record.
     pub(super) fn write_now(&mut self, record: &Record<'_>) -> Result<()> {
         self.journal.write(record)

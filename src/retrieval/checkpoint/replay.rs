@@ -119,7 +119,7 @@ impl<'a> Replay<'a> {
     }
 }
 
-fn ensure_consistent(holds: bool) -> Result<()> {
+pub(super) fn ensure_consistent(holds: bool) -> Result<()> {
     ensure!(holds, Format, "its records contradict each other; {REMEDY}");
     Ok(())
 }

@@ -17,6 +17,7 @@ use self::rounds::Rounds;
 use super::engine::{Calls, Engine, Outcome, Reply, Request, Survey, Task, Want};
 use super::landscape::{Correction, best_fits};
 use super::scouts::Scouts;
+use super::situation::Situation;
 use crate::error::Result;
 
 /// An emulator that fails its correction is trained further this many times.
@@ -57,6 +58,13 @@ impl Emulated {
         match &self.stage {
             Stage::Scouting(_) => None,
             Stage::Learning(learning) => learning.correction.as_ref(),
+        }
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        match &self.stage {
+            Stage::Scouting(scouts) => scouts.fits(now),
+            Stage::Learning(learning) => learning.fits(now),
         }
     }
 }
@@ -137,5 +145,12 @@ impl Learning {
             return self.advance(task, calls, calls.len() - tally.sums.count()..calls.len());
         }
         correction.next_batch(&tally, land, self.rounds.schedule.was_hard(), self.retries, calls)
+    }
+
+    fn fits(&self, now: Situation<'_>) -> bool {
+        match &self.correction {
+            Some(correction) => correction.fits(now) && self.rounds.fits(now.without_batch()),
+            None => self.rounds.fits(now),
+        }
     }
 }

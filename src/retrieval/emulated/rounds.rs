@@ -15,8 +15,10 @@ use crate::numerics::random::{self, Purpose, Stream};
 use crate::retrieval::descent::Descent;
 use crate::retrieval::engine::{Calls, Task};
 use crate::retrieval::landscape::{
-    Emulator, Exploration, Landscape, Misses, first_beta, laplace_mixture, latin_hypercube,
+    Emulator, Exploration, LEAST_BETA, Landscape, Misses, first_beta, laplace_mixture,
+    latin_hypercube,
 };
+use crate::retrieval::situation::Situation;
 
 const LEAST_BATCH: usize = 80;
 const BATCH_PER_DIM: usize = 12;
@@ -35,7 +37,6 @@ const DRAWS_PER_MODE: usize = 6;
 const MAX_MODE_DRAWS: usize = 36;
 const MODE_TAILS: Tails = Tails::Student(4);
 /// Scouts have surveyed the prior, so the rounds after them can start colder.
-const LEAST_BETA: f64 = 1e-12;
 const LEAST_BETA_AFTER_SCOUTS: f64 = 0.04;
 /// The rounds leave this many calls of the budget for each effective draw wanted.
 const RESERVE_PER_ESS: f64 = 1.5;
@@ -141,6 +142,16 @@ impl Rounds {
         let cold = found.cold.some(cold_len(land.task, beta), stream);
         let parts = [cold, found.warm.some(warm_len, stream), quenched];
         Ok(concatenate(Axis(0), &parts.each_ref().map(|part| part.view()))?)
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        let predicted = self.predictions.len();
+        let cold_len = cold_len(now.task, self.schedule.beta);
+        (predicted == 0 || (predicted == now.batch_len && predicted >= cold_len))
+            && now.has_points(&self.modes)
+            && now.has_rows(&self.rows)
+            && self.schedule.is_sound()
+            && self.emulator.iter().all(|emulator| emulator.fits(now))
     }
 }
 

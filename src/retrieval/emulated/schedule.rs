@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::numerics::order::spread;
-use crate::retrieval::landscape::{LETDOWN, Misses};
+use crate::retrieval::landscape::{LEAST_BETA, LETDOWN, Misses};
+use crate::retrieval::situation::are_counts;
 
 /// Spreads of the emulator's errors in beta ln L.
 const EXACT: f64 = 0.01;
@@ -60,6 +61,10 @@ impl Schedule {
             was_ever_good: false,
             is_held: false,
         }
+    }
+
+    pub(super) fn is_sound(&self) -> bool {
+        (LEAST_BETA..=1.0).contains(&self.beta) && are_counts(&[self.cold_rounds, self.calm_rounds])
     }
 
     pub(super) fn is_finished(&self) -> bool {

@@ -13,6 +13,7 @@ use crate::error::{Result, rounded};
 use crate::numerics::random::{self, Purpose};
 use crate::posterior::{Estimate, WeightSums};
 use crate::retrieval::engine::{Calls, MAX_WEIGHT, Outcome, Task, heavy_draw};
+use crate::retrieval::situation::Situation;
 
 const BATCH_LIMITS: [usize; 2] = [20, 300];
 /// The emulator is judged once this many of its draws are checked.
@@ -97,9 +98,13 @@ impl Correction {
         self.pools.last_mut().map(|pool| pool.hand_out(len)).transpose()
     }
 
+    fn checked_count(&self) -> usize {
+        self.pools.iter().map(|pool| pool.rows.len()).sum()
+    }
+
     /// The pools that have checked draws, each with the log of its share of them.
     fn used(&self) -> impl Iterator<Item = (&Pool, f64)> + Clone {
-        let count: usize = self.pools.iter().map(|pool| pool.rows.len()).sum();
+        let count = self.checked_count();
         let used = self.pools.iter().filter(|pool| !pool.rows.is_empty());
         used.map(move |pool| (pool, (pool.rows.len() as f64 / count as f64).ln()))
     }
@@ -158,6 +163,13 @@ impl Correction {
             accepted: accepted.count(),
             pool_ess,
         }
+    }
+
+    pub(in crate::retrieval) fn fits(&self, now: Situation<'_>) -> bool {
+        let Some((last, closed)) = self.pools.split_last() else { return true };
+        last.fits(now)
+            && closed.iter().all(|pool| pool.fits(now.without_batch()))
+            && self.checked_count() <= now.calls
     }
 }
 

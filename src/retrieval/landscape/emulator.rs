@@ -10,11 +10,15 @@ use crate::error::Result;
 use crate::numerics::matrix::Matrix;
 use crate::numerics::perceptron::Perceptron;
 use crate::numerics::product::{add_product, multiply};
+use crate::numerics::random::{self, Purpose};
 use crate::problem::Likelihood;
+use crate::retrieval::situation::{Situation, is_shaped_like};
 
 /// Points that go through the network together, so that their units stay in the cache.
 const CHUNK_POINTS: usize = 96;
 const LEAST_FRAME_WIDTH: f64 = 1e-9;
+/// No engine makes a wider network.
+const MAX_UNITS_PER_DIM: usize = 128;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(in crate::retrieval) struct Emulator {
@@ -127,6 +131,28 @@ impl Emulator {
         add_product(work.inputs.view(), &self.from_inputs, &mut work.outputs);
         Ok(())
     }
+
+    pub(in crate::retrieval) fn fits(&self, now: Situation<'_>) -> bool {
+        let (dim, Frame { centres, widths }) = (now.task.dim, &self.frame);
+        let outputs = self.from_units.columns();
+        let does_gate_fit =
+            |gate: &Gate| is_chained(dim, &gate.network, &gate.head) && gate.head.columns() == 1;
+        (centres.len(), widths.len()) == (dim, dim)
+&& is_chained(dim, &self.network, &self.from_units)
+&& (self.from_inputs.rows(), self.from_inputs.columns()) == (dim + 1, outputs)
+// An observation may have no measurements.
+&& (outputs > 0 || now.task.has_residuals)
+&& self.gate.iter().all(does_gate_fit)
+    }
+}
+
+/// Whether the network takes a frame's inputs, and the head takes its units.
+fn is_chained(dim: usize, network: &Perceptron, head: &Matrix) -> bool {
+    let (units, outputs) = (head.rows(), head.columns());
+    let stream = &mut random::stream(0, Purpose::Emulator, 0);
+    (1..=MAX_UNITS_PER_DIM * dim).contains(&units)
+        && outputs <= units + dim
+        && Perceptron::random(dim + 1, units, stream).is_ok_and(|new| is_shaped_like(network, &new))
 }
 
 fn squared_norm(values: &[f32]) -> f32 {

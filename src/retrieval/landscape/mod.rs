@@ -23,7 +23,7 @@ pub(super) use self::particles::Particles;
 pub(super) use self::picks::{latin_hypercube, lenient_picks};
 pub(super) use self::proposal::fair_particles;
 pub(super) use self::quench::{laplace_mixture, quench};
-pub(super) use self::tempering::{LETDOWN, Misses, SURPRISE, WALL, first_beta};
+pub(super) use self::tempering::{LEAST_BETA, LETDOWN, Misses, SURPRISE, WALL, first_beta};
 use super::descent::rows_of;
 use super::engine::Task;
 use super::peak::Peak;

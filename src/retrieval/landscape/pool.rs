@@ -10,11 +10,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Landscape;
 use super::proposal::{Draws, Proposal};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 use crate::numerics::memory;
 use crate::numerics::random::Stream;
 use crate::posterior::WeightSums;
 use crate::retrieval::engine::{Calls, Task};
+use crate::retrieval::situation::Situation;
 
 /// The pool grows by this many jobs until it has its ESS, or its most draws.
 const JOBS_PER_STEP: usize = 16;
@@ -109,6 +110,11 @@ impl Pool {
                 // Past its own ESS, a pool has little more to give.
                 let worthwhile = (ess as usize).max(scale * LEAST_CANDIDATES);
                 keep_first(&mut candidates, count.min(worthwhile));
+                ensure!(
+                    candidates.len() > 1,
+                    Numerical,
+                    "the emulator gives no finite ln L; check the model for huge values"
+                );
                 return Ok(Self { candidates, rows: Vec::new(), size: sums.count(), ln_z });
             }
         }
@@ -140,6 +146,13 @@ impl Pool {
             let ln_measure = candidate.ln_ratio - (chance * self.size as f64).ln();
             Checked { row, ln_measure, chance, emulated_ln_l: candidate.ln_l }
         })
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        let handed_out = self.rows.len() + now.batch_len;
+        handed_out < self.candidates.len()
+            && self.candidates[handed_out..].iter().all(|it| it.points.len() == now.task.dim)
+            && now.has_rows(&self.rows)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use crate::numerics::order::quantile;
 
+/// An emulator's residuals are single-precision numbers, so no round can be hotter.
+pub(in crate::retrieval) const LEAST_BETA: f64 = 1e-12;
 /// The first beta spreads the mass over this share of the prior.
 const FIRST_SHARE: f64 = 0.2;
 

@@ -16,6 +16,7 @@ use self::assessment::Assessment;
 use self::proposal::Proposal;
 use self::walk::{Walk, place};
 use super::engine::{Calls, Engine, Outcome, Reply, Request, Task, Want};
+use super::situation::{Situation, are_counts};
 use crate::error::Result;
 use crate::numerics::random::{self, Purpose};
 use crate::numerics::{memory, mixing, normal};
@@ -141,6 +142,20 @@ impl Metropolis {
             }
         }
         Ok(Request { cube, want: Want::Values })
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>, options: MetropolisOptions) -> bool {
+        let chains = options.chains;
+        let Some(since_mark) = self.walk.steps.checked_sub(self.mark.steps) else { return false };
+        let was_walked =
+            |it: &Assessment| it.chains.count == chains && it.chains.steps <= since_mark;
+        self.walk.steps.checked_mul(chains) == Some(now.calls)
+            && [0, chains].contains(&now.batch_len)
+            && self.walk.fits(now, chains)
+            && self.mark.fits(now, chains)
+            && self.proposal.fits(now, chains)
+            && self.assessment().is_none_or(was_walked)
+            && are_counts(&[self.rescues])
     }
 }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result};
 use crate::numerics::mixing::BEST_STEP;
+use crate::retrieval::situation::{Situation, are_counts};
 
 const PRIOR_VARIANCE: f64 = 1.0 / 12.0;
 /// The best chance of a move is about the first of these, plus the second over the dimension.
@@ -64,6 +65,10 @@ impl Proposal {
         })?;
         Ok(cholesky.unpack() * self.ln_step.exp())
     }
+
+    pub(super) fn fits(&self, now: Situation<'_>, chains: usize) -> bool {
+        self.history.fits(now, chains) && self.recent.fits(now, chains)
+    }
 }
 
 /// Haario's recursion, about each chain's own mean: a step across modes would suit none of them.
@@ -92,5 +97,12 @@ impl Scatter {
 
     fn covariance(&self) -> DMatrix<f64> {
         &self.sum / (1 + self.steps.saturating_sub(1) * self.means.len()) as f64
+    }
+
+    fn fits(&self, now: Situation<'_>, chains: usize) -> bool {
+        self.means.len() == chains
+            && now.has_points(&self.means)
+            && now.has_square(&self.sum)
+            && are_counts(&[self.steps])
     }
 }

@@ -12,6 +12,7 @@ use crate::error::Result;
 use crate::numerics::memory;
 use crate::numerics::random::{self, Purpose};
 use crate::retrieval::engine::{Calls, Task};
+use crate::retrieval::situation::Situation;
 
 /// To matter at this deficit, a mode would have to be 150 times as wide on every axis, and more.
 const HOPELESS_LN_L: f64 = 20.0;
@@ -81,6 +82,10 @@ impl Walk {
             rows.assign(&ndarray::aview1(&walk.rows));
         }
         Ok(path)
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>, chains: usize) -> bool {
+        self.rows.len() == chains && (self.steps == 0 || now.has_rows(&self.rows))
     }
 }
 

@@ -13,6 +13,7 @@ use crate::posterior::bearable_power;
 use crate::retrieval::landscape::{
     Exploration, Findings, LETDOWN, Landscape, Misses, WALL, fair_particles, lenient_picks, quench,
 };
+use crate::retrieval::situation::Situation;
 
 const LEAST_PARTICLES: usize = 600;
 const WARM_LEVEL: f64 = 1.0 / 3.0;
@@ -122,6 +123,10 @@ impl Batch {
             safe_beta: bearable_power(cold, SAFE_EFFICIENCY),
             noise: (!gaps.is_empty()).then(|| (0.5 * squares / gaps.len() as f64).sqrt()),
         }
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        self.predictions.len() == now.batch_len && self.cold_len.max(self.twins) <= now.batch_len
     }
 }
 

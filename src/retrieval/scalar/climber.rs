@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::ledger::Ledger;
 use crate::numerics::least_squares::damped_step;
 use crate::numerics::normal::LARGEST_Z;
+use crate::retrieval::situation::{Situation, are_counts};
 
 /// A difference spans this many widths, or this share of the way to the summit if that is more.
 const PROBE_WIDTHS: f64 = 0.5;
@@ -207,6 +208,18 @@ impl Climber {
             .filter_map(|damping| damped_step(&self.curvature, &self.gradient, damping));
         let step = steps.find(|step| step.norm() <= self.reach);
         -step.unwrap_or_else(|| DVector::zeros(self.z.len()))
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        let does_next_fit = match &self.next {
+            Next::Probes(probes) => now.has_square(probes),
+            Next::Step { step, .. } | Next::Stretch(step) => now.has_points([step]),
+        };
+        does_next_fit
+            && now.has_points([&self.z, &self.gradient, &self.shift])
+            && now.has_square(&self.curvature)
+            && now.has_rows([&self.row])
+            && are_counts(&[self.steps])
     }
 }
 

@@ -28,6 +28,7 @@ use self::search::Search;
 use self::share::Gauge;
 use super::engine::{Calls, Engine, Outcome, Reply, Request, Survey, Task, Want};
 use super::landscape::{Correction, best_fits};
+use super::situation::Situation;
 use crate::error::Result;
 use crate::numerics::random::{self, Purpose, Stream};
 use crate::posterior::Estimate;
@@ -134,6 +135,17 @@ impl Scalar {
         }
         self.next_cube(task, calls, 0..0)
     }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        let does_stage_fit = match &self.stage {
+            Stage::Census => true,
+            _ if self.census.len == 0 => false,
+            Stage::Gauging(gauge) => gauge.fits(now),
+            Stage::Search(search) => search.fits(now),
+            Stage::Learning(learning) => learning.fits(now),
+        };
+        does_stage_fit && self.census.len <= now.calls && self.seams.len() == now.task.dim
+    }
 }
 
 impl Engine for Scalar {
@@ -214,6 +226,13 @@ impl Learning {
         }
         let Some(land) = self.rounds.landscape(task) else { return Ok(None) };
         correction.next_batch(&tally, land, schedule.was_hard(), self.retries, calls)
+    }
+
+    fn fits(&self, now: Situation<'_>) -> bool {
+        match &self.correction {
+            Some(correction) => correction.fits(now) && self.rounds.fits(now.without_batch()),
+            None => self.rounds.fits(now),
+        }
     }
 }
 

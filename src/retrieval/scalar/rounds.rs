@@ -19,6 +19,7 @@ use crate::problem::Likelihood;
 use crate::retrieval::engine::Task;
 use crate::retrieval::landscape::{Emulator, Landscape, Particles, SURPRISE};
 use crate::retrieval::peak::Peak;
+use crate::retrieval::situation::Situation;
 
 /// A training has this many steps for the usual dimension, and more in proportion beyond it. At
 /// first, and at beta = 1, it has twice as many.
@@ -176,5 +177,17 @@ impl Rounds {
         let before = self.emulators[0].ln_l(&Likelihood::TOLD, cold.points.view())?;
         let rises = cold.ln_l.iter().zip(&before).map(|(now, before)| now - before);
         Ok(rises.filter(|&rise| rise > SURPRISE).count() as f64 / before.len() as f64)
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        self.climbs.start <= self.climbs.end
+            && self.climbs.end <= now.calls
+            && now.has_rows(self.summits.iter().chain(&self.notable_summits))
+            && now.has_points(&self.anchors)
+            && (1..=MAX_EFFORT).contains(&self.effort)
+            && self.schedule.is_sound()
+            && self.peaks.iter().all(|peak| peak.fits(now))
+            && self.emulators.iter().all(|emulator| emulator.fits(now))
+            && self.batch.iter().all(|batch| batch.fits(now))
     }
 }

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-/// The emulator's residuals are single-precision numbers, so it cannot start hotter.
-const LEAST_BETA: f64 = 1e-12;
+use crate::retrieval::landscape::LEAST_BETA;
+use crate::retrieval::situation::are_counts;
+
 /// Below this beta, it rises as far as should bring the emulator's errors to this spread.
 const SLOW_BETA: f64 = 0.01;
 const BEARABLE_SPREAD: f64 = 1.5;
@@ -62,6 +63,10 @@ impl Schedule {
             cold_rounds: 0,
             calm_rounds: 0,
         }
+    }
+
+    pub(super) fn is_sound(&self) -> bool {
+        (LEAST_BETA..=1.0).contains(&self.beta) && are_counts(&[self.cold_rounds, self.calm_rounds])
     }
 
     pub(super) fn is_finished(&self) -> bool {

@@ -13,6 +13,7 @@ use super::{batch_len, stream_for};
 use crate::retrieval::descent::{cube_of, rows_of};
 use crate::retrieval::landscape::latin_hypercube;
 use crate::retrieval::scouts::expected_calls;
+use crate::retrieval::situation::{Situation, are_counts};
 
 /// The usual search ends at this count, or after these calls for each squared dimension.
 const USUAL_COUNT: usize = 96;
@@ -213,6 +214,16 @@ impl Search {
             (self.is_rugged() && is_unsure(RUGGED_ARRIVALS)).then_some(MAX_RUGGED_CALLS);
         for_lone.max(for_rugged)
     }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        self.active.iter().all(|climb| climb.fits(now))
+            && self.active.iter().map(Climb::point_count).sum::<usize>() <= now.batch_len
+            && self.summits.all().iter().all(|summit| summit.fits(now))
+            && now.has_rows(&self.starts)
+            && self.first_row <= now.calls
+            && self.begun >= self.active.len()
+            && are_counts(&[self.begun])
+    }
 }
 
 impl Climb {
@@ -226,6 +237,10 @@ impl Climb {
         let ends = chart.of_z(rows_of(&[ledger.z(rival), self.climber.z.clone()], ledger.task.dim));
         let middle = chart.to_z(ends.sum_axis(Axis(0)).insert_axis(Axis(0)) / 2.0);
         vec![middle.row(0).to_vec().into()]
+    }
+
+    fn fits(&self, now: Situation<'_>) -> bool {
+        self.climber.fits(now) && now.has_rows(&self.rival) && are_counts(&[self.idle_steps])
     }
 }
 

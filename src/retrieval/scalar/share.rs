@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::numerics::mixture::{Mixture, Tails};
 use crate::numerics::normal::{self, cube_level};
 use crate::posterior::Estimate;
+use crate::retrieval::situation::Situation;
 
 /// Where the share enters ln Z, this relative error is wanted of it, within so many draws.
 const WANTED_ERROR: f64 = 0.025;
@@ -72,5 +73,9 @@ impl Gauge {
             pairs.map(|(point, ln_density)| (normal::ln_density(point) - ln_density).exp()),
         );
         Ok(Some(z.mapv_into(cube_level)))
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        self.ratios.len() <= now.calls + now.batch_len
     }
 }

@@ -7,6 +7,7 @@ use super::climber::Climber;
 use super::ledger::Ledger;
 use crate::numerics::normal;
 use crate::retrieval::peak::Peak;
+use crate::retrieval::situation::{Situation, are_counts};
 
 /// A climb has reached a known summit if it is about this far below it, and within this many
 /// squared widths of it for each dimension and for each nat that it lacks.
@@ -134,5 +135,12 @@ impl Summit {
                     self.variances[axis].max(if is_alike { other.variances[axis] } else { 0.0 });
                 (self.z[axis] - other.z[axis]).powi(2) < MASSIF_REACH * variance
             })
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        now.has_points([&self.z, &self.variances])
+            && now.has_square(&self.curvature)
+            && now.has_rows([&self.row])
+            && are_counts(&[self.arrivals])
     }
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use self::scout::{Scout, Walker};
 use super::descent::{Descent, cube_of};
 use super::engine::{Calls, Reply, Request, Task, Want};
+use super::situation::{Situation, are_counts};
 use crate::numerics::normal;
 use crate::numerics::random::{self, Purpose};
 
@@ -226,6 +227,18 @@ impl Scouts {
             (reached.row, reached.objective) = (row, objective);
         }
         self.ends.push(End { descent, basin });
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        let asked: usize = self.active.iter().map(Scout::point_count).sum();
+        let has_slopes = now.task.offer != Want::Jacobians || now.want == Want::Jacobians;
+        (self.active.is_empty() || (asked == now.batch_len && has_slopes))
+            && self.active.iter().all(|scout| scout.fits(now))
+            && self.ends.iter().all(|end| end.descent.fits(now) && end.basin < self.basins.len())
+            && self.basins.iter().all(|it| now.has_rows([&it.row]) && are_counts(&[it.arrivals]))
+            && now.has_rows(&self.visited)
+            && self.draws >= self.ends.len() + self.active.len()
+            && are_counts(&[self.draws, self.spent_calls])
     }
 }
 

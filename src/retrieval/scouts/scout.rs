@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::numerics::normal;
 use crate::retrieval::descent::Descent;
 use crate::retrieval::engine::{Calls, Reply, Task};
+use crate::retrieval::situation::{Situation, are_counts};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) enum Scout {
@@ -37,6 +38,14 @@ impl Scout {
             Self::Nudging(walker) => walker.descent.z.len(),
         }
     }
+
+    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
+        match self {
+            Self::Starting(point) => now.has_points([point]),
+            Self::Nudging(walker) => walker.fits(now),
+            Self::Trying(walker, trial) => walker.fits(now) && now.has_points([trial]),
+        }
+    }
 }
 
 impl Walker {
@@ -62,6 +71,10 @@ impl Walker {
         });
         let precision = task.likelihood.precision(calls.chi_squared(self.row));
         self.descent.linearise(&residuals(calls, self.row), jacobian, precision);
+    }
+
+    fn fits(&self, now: Situation<'_>) -> bool {
+        self.descent.fits(now) && now.has_rows([&self.row]) && are_counts(&[self.trials])
     }
 }
 

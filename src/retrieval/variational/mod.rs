@@ -13,6 +13,7 @@ use self::training::Training;
 use super::engine::{Calls, Engine, Outcome, Reply, Request, Survey, Task};
 use super::peak::Peak;
 use super::scouts::Scouts;
+use super::situation::{Situation, is_shaped_like};
 use crate::error::Result;
 use crate::flow::{Surrogate, Whitening};
 use crate::retrieval_options::VariationalOptions;
@@ -54,6 +55,19 @@ impl Variational {
             Stage::Sampling(sampling) => Some(&sampling.surrogate),
             Stage::Scouting(_) | Stage::Training(_) => None,
         }
+    }
+
+    pub(super) fn fits(&self, now: Situation<'_>, options: &VariationalOptions) -> bool {
+        let untrained = || Training::new(now.task, options, Whitening::identity(now.task.dim));
+        let does_stage_fit = match &self.stage {
+            Stage::Scouting(scouts) => scouts.fits(now),
+            Stage::Training(training) => untrained().is_ok_and(|new| training.fits(now, &new)),
+            Stage::Sampling(Sampling { surrogate, draws }) => {
+                draws.fits(now)
+                    && untrained().is_ok_and(|new| is_shaped_like(surrogate, new.best()))
+            }
+        };
+        does_stage_fit && self.options == *options && self.peaks.iter().all(|peak| peak.fits(now))
     }
 }
 

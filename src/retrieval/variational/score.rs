@@ -15,6 +15,10 @@ pub(super) fn calls_per_draw(task: &Task) -> usize {
     if task.offer == Want::Values { task.dim + 1 } else { 1 }
 }
 
+pub(super) fn want(task: &Task) -> Want {
+    task.offer.min(Want::Gradients)
+}
+
 /// Each draw, followed by its nudges along the axes of x if there are no gradients.
 pub(super) fn request(task: &Task, whitening: &Whitening, z: ArrayView2<'_, f64>) -> Request {
     let calls_each = calls_per_draw(task);
@@ -28,7 +32,7 @@ pub(super) fn request(task: &Task, whitening: &Whitening, z: ArrayView2<'_, f64>
             point += &Array1::from(offset);
         }
     }
-    Request { cube: cube_of(points.view()), want: task.offer.min(Want::Gradients) }
+    Request { cube: cube_of(points.view()), want: want(task) }
 }
 
 /// d(ln L / beta + ln prior) / dx for each draw. It is NaN for one that the model rejected.

@@ -15,6 +15,7 @@ use crate::numerics::normal;
 use crate::numerics::order::median;
 use crate::numerics::random::{self, Purpose};
 use crate::retrieval::engine::{Calls, Reply, Request, Task};
+use crate::retrieval::situation::{Situation, are_counts, is_shaped_like};
 use crate::retrieval_options::VariationalOptions;
 
 /// Training ends once the run has spent this share of its budget.
@@ -135,6 +136,18 @@ impl Training {
 
     pub(super) fn best(&self) -> &Surrogate {
         self.kept.as_ref().unwrap_or(&self.learner.surrogate)
+    }
+
+    /// `new` is one for the same task and options.
+    pub(super) fn fits(&self, now: Situation<'_>, new: &Self) -> bool {
+        let (task, count) = (now.task, self.z.nrows());
+        (1..=new.best().most_points()).contains(&count)
+            && [self.z.dim(), self.latents.dim()] == [(count, task.dim); 2]
+            && count * score::calls_per_draw(task) == now.batch_len
+            && now.want == score::want(task)
+            && is_shaped_like(&self.learner, &new.learner)
+            && is_shaped_like(self.best(), new.best())
+            && are_counts(&[self.steps, self.cycles_without_gain])
     }
 }
 
