@@ -6,7 +6,6 @@ use nalgebra::{DMatrix, DVector};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
-use super::situation::Situation;
 use crate::numerics::least_squares::{covariance_of, damped_step};
 use crate::numerics::normal::{LARGEST_Z, cube_level};
 
@@ -154,9 +153,10 @@ impl Descent {
         offset.dot(&(&self.curvature * &offset))
     }
 
-    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
-        now.has_points([&self.z, &self.half_gradient, &self.anchor, &self.nudges])
-            && now.has_square(&self.curvature)
-            && now.has_square(self.whole_curvature())
+    pub(super) fn has_dim(&self, dim: usize) -> bool {
+        let vectors = [&self.z, &self.half_gradient, &self.anchor, &self.nudges];
+        let curvatures = [&self.curvature, self.whole_curvature()];
+        vectors.iter().all(|it| it.len() == dim)
+            && curvatures.iter().all(|it| it.shape() == (dim, dim))
     }
 }

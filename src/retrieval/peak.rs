@@ -4,7 +4,6 @@ use nalgebra::{DMatrix, DVector};
 use serde::{Deserialize, Serialize};
 
 use super::descent::Descent;
-use super::situation::Situation;
 use crate::numerics::least_squares::covariance_of;
 use crate::numerics::mixture::{Mixture, Tails};
 
@@ -33,7 +32,7 @@ impl Peak {
         Mixture::of_peaks(peaks.filter_map(component), tails)
     }
 
-    pub(super) fn fits(&self, now: Situation<'_>) -> bool {
-        now.has_points([&self.centre]) && now.has_square(&self.precision)
+    pub(super) fn has_dim(&self, dim: usize) -> bool {
+        self.centre.len() == dim && self.precision.shape() == (dim, dim)
     }
 }

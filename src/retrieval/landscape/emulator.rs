@@ -135,14 +135,15 @@ impl Emulator {
     pub(in crate::retrieval) fn fits(&self, now: Situation<'_>) -> bool {
         let (dim, Frame { centres, widths }) = (now.task.dim, &self.frame);
         let outputs = self.from_units.columns();
+        // An observation may have no measurements.
+        let are_outputs_enough = outputs > 0 || now.task.has_residuals;
         let does_gate_fit =
             |gate: &Gate| is_chained(dim, &gate.network, &gate.head) && gate.head.columns() == 1;
         (centres.len(), widths.len()) == (dim, dim)
-&& is_chained(dim, &self.network, &self.from_units)
-&& (self.from_inputs.rows(), self.from_inputs.columns()) == (dim + 1, outputs)
-// An observation may have no measurements.
-&& (outputs > 0 || now.task.has_residuals)
-&& self.gate.iter().all(does_gate_fit)
+            && is_chained(dim, &self.network, &self.from_units)
+            && (self.from_inputs.rows(), self.from_inputs.columns()) == (dim + 1, outputs)
+            && are_outputs_enough
+            && self.gate.iter().all(does_gate_fit)
     }
 }
 

@@ -186,7 +186,7 @@ impl Rounds {
             && now.has_points(&self.anchors)
             && (1..=MAX_EFFORT).contains(&self.effort)
             && self.schedule.is_sound()
-            && self.peaks.iter().all(|peak| peak.fits(now))
+            && self.peaks.iter().all(|peak| peak.has_dim(now.task.dim))
             && self.emulators.iter().all(|emulator| emulator.fits(now))
             && self.batch.iter().all(|batch| batch.fits(now))
     }

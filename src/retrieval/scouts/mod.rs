@@ -234,7 +234,8 @@ impl Scouts {
         let has_slopes = now.task.offer != Want::Jacobians || now.want == Want::Jacobians;
         (self.active.is_empty() || (asked == now.batch_len && has_slopes))
             && self.active.iter().all(|scout| scout.fits(now))
-            && self.ends.iter().all(|end| end.descent.fits(now) && end.basin < self.basins.len())
+            && self.ends.iter().all(|end| end.descent.has_dim(now.task.dim))
+            && self.ends.iter().all(|end| end.basin < self.basins.len())
             && self.basins.iter().all(|it| now.has_rows([&it.row]) && are_counts(&[it.arrivals]))
             && now.has_rows(&self.visited)
             && self.draws >= self.ends.len() + self.active.len()

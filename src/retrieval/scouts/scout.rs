@@ -74,7 +74,9 @@ impl Walker {
     }
 
     fn fits(&self, now: Situation<'_>) -> bool {
-        self.descent.fits(now) && now.has_rows([&self.row]) && are_counts(&[self.trials])
+        self.descent.has_dim(now.task.dim)
+            && now.has_rows([&self.row])
+            && are_counts(&[self.trials])
     }
 }
 

@@ -67,7 +67,9 @@ impl Variational {
                     && untrained().is_ok_and(|new| is_shaped_like(surrogate, new.best()))
             }
         };
-        does_stage_fit && self.options == *options && self.peaks.iter().all(|peak| peak.fits(now))
+        does_stage_fit
+            && self.options == *options
+            && self.peaks.iter().all(|peak| peak.has_dim(now.task.dim))
     }
 }
 
