@@ -152,4 +152,11 @@ impl Descent {
         let offset = z - &self.z;
         offset.dot(&(&self.curvature * &offset))
     }
+
+    pub(super) fn has_dim(&self, dim: usize) -> bool {
+        let vectors = [&self.z, &self.half_gradient, &self.anchor, &self.nudges];
+        let curvatures = [&self.curvature, self.whole_curvature()];
+        vectors.iter().all(|it| it.len() == dim)
+            && curvatures.iter().all(|it| it.shape() == (dim, dim))
+    }
 }

@@ -31,4 +31,8 @@ impl Peak {
         let component = |peak: &Self| Some((peak.centre.clone(), covariance_of(&peak.precision)?));
         Mixture::of_peaks(peaks.filter_map(component), tails)
     }
+
+    pub(super) fn has_dim(&self, dim: usize) -> bool {
+        self.centre.len() == dim && self.precision.shape() == (dim, dim)
+    }
 }
