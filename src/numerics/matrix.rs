@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::lanes::vectorised;
 use super::memory;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 
 /// Values in a cache line, which is also the widest SIMD vector.
 const LINE: usize = 16;
@@ -160,6 +160,14 @@ impl TryFrom<Array2<f32>> for Matrix {
     type Error = Error;
 
     fn try_from(array: Array2<f32>) -> Result<Self> {
+        /// An empty row takes a cache line in memory, and nothing in a file.
+        const MAX_EMPTY_ROWS: usize = 1 << 14;
+        let rows = array.nrows();
+        ensure!(
+            array.ncols() > 0 || rows <= MAX_EMPTY_ROWS,
+            Format,
+            "a matrix has {rows} empty rows"
+        );
         Self::from_fn(array.nrows(), array.ncols(), |row, column| array[[row, column]])
     }
 }
@@ -223,5 +231,16 @@ impl<'a> View<'a> {
                 }
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stored_matrix_cannot_claim_memory_with_empty_rows() {
+        assert!(Matrix::try_from(Array2::zeros((48, 0))).is_ok());
+        assert!(matches!(Matrix::try_from(Array2::zeros((1 << 28, 0))), Err(Error::Format(_))));
     }
 }

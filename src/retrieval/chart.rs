@@ -1,7 +1,7 @@
 //! Coordinates in which a model is about as smooth as in its own parameters.
 //!
-//! Under a flat prior that is the cube. Under a Gaussian one it is z, the probit of the cube: in the
-//! cube, even a linear model would be bent, and steep at the faces.
+//! Under a flat prior that is the cube. Under a Gaussian one it is z, the probit of the cube: in
+//! the cube, even a linear model would be bent, and steep at the faces.
 
 use ndarray::Array2;
 

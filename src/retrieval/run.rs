@@ -15,8 +15,8 @@ use crate::problem::Prior;
 
 /// After so many rejections and nothing else, more calls would be wasted.
 const HOPELESS_REJECTIONS: usize = 2000;
-/// A host that tells ln L often rejects most of its prior. This finds a share of 1e-4 in all but one
-/// run in 20,000.
+/// A host that tells ln L often rejects most of its prior. This finds a share of 1e-4 in all but
+/// one run in 20,000.
 const HOPELESS_REJECTIONS_OF_LN_L: usize = 100_000;
 
 /// How far a run is.

@@ -54,7 +54,8 @@ pub(super) struct Rounds {
 }
 
 impl Rounds {
-    /// Also returns the first batch, in the cube: points across the prior, and then around the modes.
+    /// Also returns the first batch, in the cube: points across the prior, and then around the
+    /// modes.
     pub(super) fn new(
         task: &Task,
         modes: &[&Descent],

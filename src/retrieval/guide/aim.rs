@@ -31,7 +31,8 @@ const LEAST_INSIDE_SHARE: f64 = 0.05;
 /// Of the prior, or of the outline, beyond the flow's training.
 const MAX_UNTRAINED_SHARE: f64 = 0.02;
 const OUTLINE_COMPONENTS: usize = 4;
-/// The shares of the defence that go to the scouts' modes and to the prior. The outline has the rest.
+/// The shares of the defence that go to the scouts' modes and to the prior. The outline has the
+/// rest.
 const PEAKS_SHARE: f64 = 0.3;
 const PRIOR_SHARE: f64 = 0.05;
 /// A batch is picked from twice the draws that it is expected to need, within these limits.

@@ -23,7 +23,8 @@ pub(super) struct Guide {
 
 impl Retrieval {
     /// Before the start, makes a trained flow the proposal, as [`RetrievalOptions::proposal`] does
-    /// with a file. The model corrects its draws, and the default engine takes over if they are poor.
+    /// with a file. The model corrects its draws, and the default engine takes over if they are
+    /// poor.
     ///
     /// [`RetrievalOptions::proposal`]: crate::RetrievalOptions::proposal
     pub fn set_proposal(&mut self, flow: impl Into<Arc<Flow>>) -> Result<()> {

@@ -24,8 +24,8 @@ const LEAST_DRAWS_WITH_HOLES: usize = 190_000;
 const MAX_DRAWS: usize = 400_000;
 const CANDIDATES: usize = 2500;
 const LEAST_CANDIDATES: usize = 500;
-/// A pool is that large for each so much of the target. After each batch a checkpoint writes all the
-/// pools so far, so their number must not grow with it.
+/// A pool is that large for each so much of the target. After each batch a checkpoint writes all
+/// the pools so far, so their number must not grow with it.
 const USUAL_TARGET_ESS: usize = 25_000;
 /// The share of the score that follows nothing.
 const FLAT_SHARE: f64 = 0.005;

@@ -186,7 +186,8 @@ impl Proposal {
     }
 }
 
-/// Draws from the emulated posterior that give thin branches their share, as cooling alone does not.
+/// Draws from the emulated posterior that give thin branches their share, as cooling alone does
+/// not.
 pub(in crate::retrieval) fn fair_particles(
     count: usize,
     land: Landscape<'_>,

@@ -58,7 +58,8 @@ impl Ledger<'_> {
     }
 }
 
-/// Puts the seam of each periodic axis in the widest gap between these calls, so that it cuts no peak.
+/// Puts the seam of each periodic axis in the widest gap between these calls, so that it cuts no
+/// peak.
 pub(super) fn seams_between(rows: &[usize], task: &Task, calls: &Calls) -> Vec<f64> {
     let seam = |axis: usize| {
         let mut levels: Vec<f64> = rows.iter().map(|&row| calls.cube(row)[axis]).collect();

@@ -65,7 +65,8 @@ impl Summits {
         reached.map(|summit| summit.arrivals += 1).is_some()
     }
 
-    /// The mass of each separate massif that may hold some, as a share, and the climbs that reached it.
+    /// The mass of each separate massif that may hold some, as a share, and the climbs that reached
+    /// it.
     pub(super) fn massifs(&self) -> Vec<(f64, usize)> {
         let mut massifs: Vec<(&Summit, usize)> = Vec::new();
         let notable_count = self.notable().count();

@@ -2,8 +2,8 @@
 //!
 //! The network gives a vector, and ln L is a ceiling less half its squared length. Nearly every
 //! likelihood has that form, with residuals far smoother than ln L itself: a thin, curved ridge is
-//! just where one of them changes sign. And the emulator cannot rise above its ceiling, so it has no
-//! false spikes.
+//! just where one of them changes sign. And the emulator cannot rise above its ceiling, so it has
+//! no false spikes.
 
 use nalgebra::DMatrix;
 
@@ -51,7 +51,8 @@ const WALL_HEIGHT: f32 = 5.0;
 /// Better to call the model behind a wall than to lose what lies before it.
 const WALL_WEIGHT: f32 = 0.5;
 
-/// An emulator in training. Its inputs are white, and the squares of its outputs add up to the deficit.
+/// An emulator in training. Its inputs are white, and the squares of its outputs add up to the
+/// deficit.
 struct Pupil {
     network: Perceptron,
     from_units: Matrix,
@@ -180,8 +181,9 @@ impl Pupil {
         Ok(())
     }
 
-    /// Keeps the outputs where they matter, with smaller weights from the units. As beta rises those
-    /// grow, though what they add may be nearly linear, and then magnify the noise of training.
+    /// Keeps the outputs where they matter, with smaller weights from the units. As beta rises
+    /// those grow, though what they add may be nearly linear, and then magnify the noise of
+    /// training.
     fn shrink_head(&mut self, inputs: &Matrix, weights: &[f64]) -> Result<()> {
         let (width, total) = (self.network.width(), weights.iter().sum::<f64>());
         let shares: Vec<f64> = weights.iter().map(|weight| weight / total).collect();
