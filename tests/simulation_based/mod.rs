@@ -11,11 +11,15 @@ use exoflow::{Config, Model, Observation, Posterior, Retrieval, RetrievalOptions
 use rand_chacha::ChaCha8Rng;
 
 use self::trial::{Finding, Trial};
+use crate::common::atmosphere::{PPM, atmosphere};
 use crate::common::known::without_derivatives;
 use crate::common::measuring::measured_planet;
 use crate::common::*;
 
 const PLANETS: usize = 200;
+/// Their thin, curved posteriors take longer.
+const CLOUDY_PLANETS: usize = 50;
+const TRANSIT_SIGMA: f64 = 30.0 * PPM;
 const PERCENTS: [usize; 4] = [50, 68, 90, 95];
 /// Uniform ranks pass this Kolmogorov-Smirnov distance, times the root of their number, once in
 /// 1,000.
@@ -26,6 +30,7 @@ type Sampler<'a> = &'a (dyn Fn(&Observation, u64) -> Posterior + Sync);
 
 struct Study<'a> {
     model: &'a dyn Model,
+    planets: usize,
     observe: &'a (dyn Fn(&[f64], &mut ChaCha8Rng) -> Observation + Sync),
     samplers: [(&'a str, Sampler<'a>); 2],
 }
@@ -41,7 +46,7 @@ fn interiors_are_calibrated() {
     let engine: Sampler<'_> =
         &|observation, seed| retrieved(&*MODEL, observation, &seeded_options(seed));
     let samplers = [("the network", network), ("the default engine", engine)];
-    Study { model: &*MODEL, observe: &observe, samplers }.run();
+    Study { model: &*MODEL, planets: PLANETS, observe: &observe, samplers }.run();
 }
 
 #[test]
@@ -50,16 +55,31 @@ fn eclipses_are_calibrated() {
     let config = Config::load("examples/wasp43b.toml").unwrap();
     let (model, real) = (config.model().unwrap(), config.observation().unwrap());
     let sigma: Vec<f64> = real.values().unwrap().iter().map(|[_, sigma, _]| *sigma).collect();
+    study_spectra(&*model, &sigma, PLANETS);
+}
+
+#[test]
+#[ignore = "long"]
+fn cloudy_transits_are_calibrated() {
+    let parameters = "star_radius_rsun = 1.155\nplanet_mass_mjup = 0.685
+        planet_radius_rjup = [1.1, 1.5]\ntemperature_k = [500, 2000]
+        log10_vmr_H2O = [-8, -1]\nlog10_vmr_CH4 = [-10, -2]\nlog10_deck_pressure_pa = [1, 6]";
+    let model = atmosphere("transit", "layers = 30\ntop_pressure_pa = 0.1", parameters);
+    let sigma = vec![TRANSIT_SIGMA; model.quantities().observables.len()];
+    study_spectra(&*model, &sigma, CLOUDY_PLANETS);
+}
+
+fn study_spectra(model: &dyn Model, sigma: &[f64], planets: usize) {
     let observe = |truths: &[f64], stream: &mut ChaCha8Rng| {
-        let noisy = truths.iter().zip(&sigma).map(|(truth, sigma)| truth + sigma * normal(stream));
-        Observation::new(&Vec::from_iter(noisy), &sigma).unwrap()
+        let noisy = truths.iter().zip(sigma).map(|(truth, sigma)| truth + sigma * normal(stream));
+        Observation::new(&Vec::from_iter(noisy), sigma).unwrap()
     };
     let sloped: Sampler<'_> =
-        &|observation, seed| retrieved(&*model, observation, &seeded_options(seed));
+        &|observation, seed| retrieved(model, observation, &seeded_options(seed));
     let plain: Sampler<'_> =
-        &|observation, seed| retrieved(&*model, observation, &without_derivatives(seed));
+        &|observation, seed| retrieved(model, observation, &without_derivatives(seed));
     let samplers = [("with Jacobians", sloped), ("without", plain)];
-    Study { model: &*model, observe: &observe, samplers }.run();
+    Study { model, planets, observe: &observe, samplers }.run();
 }
 
 fn seeded_options(seed: u64) -> RetrievalOptions {
@@ -82,7 +102,7 @@ impl Study<'_> {
             findings.lock().unwrap().push(found);
             Ok(())
         };
-        threads(2).for_each(first..first + PLANETS, judge).unwrap();
+        threads(2).for_each(first..first + self.planets, judge).unwrap();
 
         let findings = findings.into_inner().unwrap();
         let are_sound = [0, 1].map(|sampler| {
@@ -97,8 +117,9 @@ impl Study<'_> {
         let trusted: Vec<_> = findings.iter().filter(|finding| finding.is_trusted).collect();
         let wrong = trusted.iter().filter(|finding| finding.is_wrong).count();
         println!(
-            "{sampler}: {} of {PLANETS} are trusted, and {wrong} of those wrong",
-            trusted.len()
+            "{sampler}: {} of {} are trusted, and {wrong} of those wrong",
+            trusted.len(),
+            self.planets
         );
         println!("{:20} coverage of {PERCENTS:?} %, and the ranks' distance", "");
 
@@ -116,7 +137,7 @@ impl Study<'_> {
 
         let count = trusted.len() as f64;
         wrong == 0
-            && count >= LEAST_TRUSTED_SHARE * PLANETS as f64
+            && count >= LEAST_TRUSTED_SHARE * self.planets as f64
             && worst_distance * count.sqrt() <= MAX_SCALED_DISTANCE
     }
 }

@@ -68,14 +68,13 @@ impl<'a> Trial<'a> {
     fn finding(&self, sampler: &str, answer: &Posterior, referee: &Option<Posterior>) -> Finding {
         let [ln_z_error, ks] = referee.as_ref().map_or([0.0; 2], |referee| gaps(answer, referee));
         let is_wrong = !(ln_z_error.abs() <= MAX_LN_Z_ERROR && ks <= MAX_KS);
-        let ranks = self.ranks(answer);
-        let (planet, calls) = (self.planet, answer.model_calls());
-        println!(
-            "planet {planet}, {sampler}: {calls} calls, ln Z {ln_z_error:+.3}, KS {ks:.3}, {}{}",
-            if is_wrong { "WRONG, " } else { "" },
-            answer.explanation()
-        );
-        Finding { is_trusted: is_trusted(answer), is_wrong, ranks }
+        if referee.is_some() || !is_trusted(answer) {
+            println!("planet {}, {sampler}: {}", self.planet, answer.explanation());
+        }
+        if referee.is_some() {
+            println!("    against the referee, ln Z {ln_z_error:+.3} and KS {ks:.3}");
+        }
+        Finding { is_trusted: is_trusted(answer), is_wrong, ranks: self.ranks(answer) }
     }
 
     fn ranks(&self, answer: &Posterior) -> Vec<f64> {
