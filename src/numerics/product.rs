@@ -17,8 +17,11 @@ use crate::error::Result;
 
 /// Terms per pass of the sparse kernel: one bit mask, and a block of `right` that stays in L1.
 const SPARSE_DEPTH: usize = u64::BITS as usize;
-/// Vectors per row in the sparse kernel: enough to hide the latency of two FMA units.
-const SPARSE_VECTORS: usize = 8;
+/// Vectors per row in the sparse kernel: from enough to hide most of the latency of two FMA units,
+/// to as many as sixteen registers can hold.
+const SPARSE_VECTORS: [usize; 2] = [7, 13];
+/// A wider block of `right` would leave L1.
+const SPARSE_PANEL_COLUMNS: usize = 128;
 /// Rows whose masks are held at once.
 const SPARSE_ROWS: usize = 256;
 /// Above this share of non-zero values, the dense kernel is faster.
@@ -116,14 +119,29 @@ impl WithSimd for Job<'_> {
             stride: right.row_stride,
             width: right.columns.next_multiple_of(S::F32_LANES),
         };
-        let sparse_panel = SPARSE_VECTORS * S::F32_LANES;
-        let mut sparse_width = kernel.width - kernel.width % sparse_panel;
-        if sparse_width > 0 && !is_sparse(&left) {
-            sparse_width = 0;
-        }
+        let vectors = sparse_vectors(kernel.width / S::F32_LANES, widest_sparse_panel::<S>());
+        let sparse_width = if vectors > 0 && is_sparse(&left) { vectors * S::F32_LANES } else { 0 };
         kernel.sparse(0..sparse_width);
         kernel.dense(sparse_width..kernel.width);
     }
+}
+
+/// The widest panel of the sparse kernel, in vectors.
+#[inline(always)]
+fn widest_sparse_panel<S: Simd>() -> usize {
+    SPARSE_VECTORS[1].min(SPARSE_PANEL_COLUMNS / S::F32_LANES)
+}
+
+/// How many of these vectors the sparse kernel can cover with its panels.
+#[inline(always)]
+fn sparse_vectors(vectors: usize, widest: usize) -> usize {
+    vectors.min(vectors / SPARSE_VECTORS[0] * widest)
+}
+
+/// The first of the fewest and most even panels that cover them.
+#[inline(always)]
+fn first_panel(vectors: usize, widest: usize) -> usize {
+    vectors.div_ceil(vectors.div_ceil(widest))
 }
 
 /// Judges by a diagonal, which meets every row and column. A wrong answer only costs time.
@@ -229,10 +247,18 @@ impl<S: Simd> Kernel<'_, S> {
             for terms in blocks(left.columns, SPARSE_DEPTH) {
                 let masks = &mut masks[..rows.len()];
                 self.mark_non_zeros(rows.start, &terms, masks);
-                for column in columns.clone().step_by(SPARSE_VECTORS * S::F32_LANES) {
-                    for (row, &mask) in rows.clone().zip(masks.iter()) {
-                        self.sparse_row(row, column, &terms, mask);
-                    }
+                let mut column = columns.start;
+                while column < columns.end {
+                    let vectors = (columns.end - column) / S::F32_LANES;
+                    column += match first_panel(vectors, widest_sparse_panel::<S>()) {
+                        ..=7 => self.sparse_panel::<7>(rows.start, column, &terms, masks),
+                        8 => self.sparse_panel::<8>(rows.start, column, &terms, masks),
+                        9 => self.sparse_panel::<9>(rows.start, column, &terms, masks),
+                        10 => self.sparse_panel::<10>(rows.start, column, &terms, masks),
+                        11 => self.sparse_panel::<11>(rows.start, column, &terms, masks),
+                        12 => self.sparse_panel::<12>(rows.start, column, &terms, masks),
+                        _ => self.sparse_panel::<13>(rows.start, column, &terms, masks),
+                    };
                 }
             }
         }
@@ -262,16 +288,27 @@ impl<S: Simd> Kernel<'_, S> {
         }
     }
 
+    /// Adds `terms` to the rows that have these masks, and returns the panel's width.
     #[inline(always)]
-    fn sparse_row(&self, row: usize, column: usize, terms: &Range<usize>, mut mask: u64) {
-        let mut sums = self.load_sums::<SPARSE_VECTORS>(row, column, terms);
-        while mask != 0 {
-            let term = terms.start + mask.trailing_zeros() as usize;
-            mask &= mask - 1;
-            let weights = self.load(self.product.right.values.as_ptr(), term, column);
-            self.accumulate(&mut sums, self.left(row, term), weights);
+    fn sparse_panel<const VECTORS: usize>(
+        &self,
+        first_row: usize,
+        column: usize,
+        terms: &Range<usize>,
+        masks: &[u64],
+    ) -> usize {
+        assert!(column + VECTORS * S::F32_LANES <= self.width);
+        for (row, mut mask) in (first_row..).zip(masks.iter().copied()) {
+            let mut sums = self.load_sums::<VECTORS>(row, column, terms);
+            while mask != 0 {
+                let term = terms.start + mask.trailing_zeros() as usize;
+                mask &= mask - 1;
+                let weights = self.load(self.product.right.values.as_ptr(), term, column);
+                self.accumulate(&mut sums, self.left(row, term), weights);
+            }
+            self.store_sums(sums, row, column, terms);
         }
-        self.store_sums(sums, row, column, terms);
+        VECTORS * S::F32_LANES
     }
 
     #[inline(always)]
@@ -424,6 +461,22 @@ mod tests {
                     let error = target.row(row)[column] - expected(row, column);
                     assert!(error.abs() <= tolerance, "case {case} on path {path}");
                 }
+            }
+        }
+    }
+
+    #[test]
+    fn sparse_panels_fit_on_any_processor() {
+        let [least, most] = SPARSE_VECTORS;
+        for (widest, vectors) in
+            (least..=most).flat_map(|widest| (0..200).map(move |it| (widest, it)))
+        {
+            let mut left = sparse_vectors(vectors, widest);
+            assert!(left <= vectors && vectors - left < least);
+            while left > 0 {
+                let panel = first_panel(left, widest);
+                assert!((least..=widest.min(left)).contains(&panel), "{vectors} by {widest}");
+                left -= panel;
             }
         }
     }
