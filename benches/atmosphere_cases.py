@@ -1,4 +1,4 @@
-"""The three cases of Yip et al., two on k-tables and three of odd sizes, with the tables that they need."""
+"""The three cases of Yip et al., two on k-tables and three of odd sizes, with their tables."""
 
 import dataclasses
 from pathlib import Path

@@ -113,7 +113,9 @@ class Conditioned(torch.nn.Module):
 
 def onnx_session(module: torch.nn.Module, path: Path) -> onnxruntime.InferenceSession:
     example, any_batch = (torch.zeros(BATCH, DIM),), {"z": {0: "batch"}}
-    torch.onnx.export(module, example, path, input_names=["z"], dynamic_shapes=any_batch, verbose=False)
+    torch.onnx.export(
+        module, example, path, input_names=["z"], dynamic_shapes=any_batch, verbose=False
+    )
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"])

@@ -1,4 +1,4 @@
-"""Each operation at ten times its usual size, beside ten of the usual size. It prints the memory."""
+"""Each operation at ten times its usual size, beside ten of the usual size, with its memory."""
 
 import ctypes
 import re

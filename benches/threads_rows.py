@@ -1,4 +1,4 @@
-"""Each operation on two threads, beside one, by the clock on the wall. The bits must be the same."""
+"""Each operation on two threads, beside one, by the wall clock. The bits must be the same."""
 
 import os
 import time

@@ -47,12 +47,12 @@
 /**
  * Rises with fixes.
  */
-#define EXOFLOW_VERSION_PATCH 0
+#define EXOFLOW_VERSION_PATCH 1
 
 /**
  * The same as one number: 1000000 * major + 1000 * minor + patch.
  */
-#define EXOFLOW_VERSION_NUMBER 3000
+#define EXOFLOW_VERSION_NUMBER 3001
 
 /**
  * The number in the shared library's SONAME. It would rise only if a released function changed.

@@ -33,38 +33,38 @@ static double now(void) { return (double)clock() / CLOCKS_PER_SEC; }
 static int make_call(enum call call) {
     int failed = 0;
     switch (call) {
-    case EVALUATE:
-        return exoflow_model_evaluate(model, theta, 6 * POINTS, y, 4 * POINTS);
-    case EVALUATE_EACH:
-        for (int point = 0; point < POINTS; ++point) {
-            failed |= exoflow_model_evaluate(model, theta + 6 * point, 6, y, 4);
-        }
-        return failed;
-    case SAMPLE:
-        return exoflow_flow_sample(flow, NULL, condition, 8, 1, draws, 6 * POINTS);
-    case SAMPLE_EACH:
-        for (int seed = 1; seed <= FEW; ++seed) {
-            failed |= exoflow_flow_sample(flow, NULL, condition, 8, seed, draws, 6);
-        }
-        return failed;
-    case ECLIPSE_EVALUATE:
-        return exoflow_model_evaluate(eclipse, atmospheres, THETA_LEN, depths, DEPTHS_LEN);
-    case ECLIPSE_VJP:
-        return exoflow_model_vjp(eclipse, atmospheres, THETA_LEN, cotangent, DEPTHS_LEN, depths,
-                                 DEPTHS_LEN, gradient, THETA_LEN);
-    case POSTERIOR:
-        exoflow_posterior_free(posterior);
-        return exoflow_flow_posterior(flow, planet, model, NULL, &posterior);
-    case QUANTILES:
-        for (int round = 0; round < FEW; ++round) {
-            failed |= exoflow_posterior_quantiles(posterior, 2, levels, 3, y);
-        }
-        return failed;
-    case WRITE_CSV:
-        return exoflow_posterior_write_csv(posterior, "target/bench.csv");
-    default:
-        exoflow_flow_free(flow);
-        return exoflow_flow_load("data/interior.safetensors", &flow);
+        case EVALUATE:
+            return exoflow_model_evaluate(model, theta, 6 * POINTS, y, 4 * POINTS);
+        case EVALUATE_EACH:
+            for (int point = 0; point < POINTS; ++point) {
+                failed |= exoflow_model_evaluate(model, theta + 6 * point, 6, y, 4);
+            }
+            return failed;
+        case SAMPLE:
+            return exoflow_flow_sample(flow, NULL, condition, 8, 1, draws, 6 * POINTS);
+        case SAMPLE_EACH:
+            for (int seed = 1; seed <= FEW; ++seed) {
+                failed |= exoflow_flow_sample(flow, NULL, condition, 8, seed, draws, 6);
+            }
+            return failed;
+        case ECLIPSE_EVALUATE:
+            return exoflow_model_evaluate(eclipse, atmospheres, THETA_LEN, depths, DEPTHS_LEN);
+        case ECLIPSE_VJP:
+            return exoflow_model_vjp(eclipse, atmospheres, THETA_LEN, cotangent, DEPTHS_LEN, depths,
+                                     DEPTHS_LEN, gradient, THETA_LEN);
+        case POSTERIOR:
+            exoflow_posterior_free(posterior);
+            return exoflow_flow_posterior(flow, planet, model, NULL, &posterior);
+        case QUANTILES:
+            for (int round = 0; round < FEW; ++round) {
+                failed |= exoflow_posterior_quantiles(posterior, 2, levels, 3, y);
+            }
+            return failed;
+        case WRITE_CSV:
+            return exoflow_posterior_write_csv(posterior, "target/bench.csv");
+        default:
+            exoflow_flow_free(flow);
+            return exoflow_flow_load("data/interior.safetensors", &flow);
     }
 }
 

@@ -20,8 +20,8 @@ module exoflow_c
   integer(c_int32_t), parameter :: EXOFLOW_CHECKPOINT_LOCKED = 12
   integer(c_int32_t), parameter :: EXOFLOW_VERSION_MAJOR = 0
   integer(c_int32_t), parameter :: EXOFLOW_VERSION_MINOR = 3
-  integer(c_int32_t), parameter :: EXOFLOW_VERSION_PATCH = 0
-  integer(c_int32_t), parameter :: EXOFLOW_VERSION_NUMBER = 3000
+  integer(c_int32_t), parameter :: EXOFLOW_VERSION_PATCH = 1
+  integer(c_int32_t), parameter :: EXOFLOW_VERSION_NUMBER = 3001
   integer(c_int32_t), parameter :: EXOFLOW_ABI_VERSION = 1
   integer(c_int32_t), parameter :: EXOFLOW_PARAMETERS = 0
   integer(c_int32_t), parameter :: EXOFLOW_OBSERVABLES = 1

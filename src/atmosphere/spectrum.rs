@@ -33,6 +33,7 @@ type HalfTile = Lanes<{ TILE_LANES / 2 }>;
 struct Inputs {
     weights: Vec<f32>,
     haze_rows: HazeRows,
+    room: Vec<Tile>,
 }
 
 impl Atmosphere {
@@ -43,10 +44,9 @@ impl Atmosphere {
         y: &mut [f64],
     ) -> Result<(), Rejection> {
         let scene = Scene::new(self, basis, values)?;
-        let inputs = self.inputs(&scene, values)?;
-        let mut sweep =
-            Sweep::new(self, basis, &scene.layout, &inputs.weights, &inputs.haze_rows, false)
-                .map_err(unsolved)?;
+        let Inputs { weights, haze_rows, room } = &mut self.inputs(&scene, values)?;
+        let mut sweep = Sweep::new(self, basis, &scene.layout, weights, haze_rows, false, room)
+            .map_err(unsolved)?;
         self.sweep_into(y, &scene, |tile| sweep.depth(tile))
     }
 
@@ -68,7 +68,7 @@ impl Atmosphere {
         let haze = self.structure.clouds.haze.as_ref();
         let haze_rows =
             haze.map(|haze| haze.rows(values, &self.wavelength_powers)).unwrap_or_default();
-        Ok(Inputs { weights, haze_rows })
+        Ok(Inputs { weights, haze_rows, room: Vec::new() })
     }
 
     fn sweep_into<R: Real>(
@@ -107,9 +107,9 @@ impl Atmosphere {
     fn sweep_with_adjoint<'a>(
         &'a self,
         scene: &'a Scene<Dual>,
-        inputs: &'a Inputs,
+        Inputs { weights, haze_rows, room }: &'a mut Inputs,
     ) -> Result<Sweep<'a>, Rejection> {
-        Sweep::new(self, &self.basis, &scene.layout, &inputs.weights, &inputs.haze_rows, true)
+        Sweep::new(self, &self.basis, &scene.layout, weights, haze_rows, true, room)
             .map_err(unsolved)
     }
 }
@@ -126,10 +126,10 @@ impl Differentiable for Atmosphere {
         y: &mut [f64],
         gradient: &mut [f64],
     ) -> Result<(), Rejection> {
-        let (scenes, inputs) = self.dual_scenes(theta)?;
-        let mut sweep = self.sweep_with_adjoint(&scenes[0], &inputs)?;
-        let mut by_weight =
-            memory::filled(inputs.weights.len(), HalfTile::ZERO, "a gradient").map_err(unsolved)?;
+        let (scenes, mut inputs) = self.dual_scenes(theta)?;
+        let mut sweep = self.sweep_with_adjoint(&scenes[0], &mut inputs)?;
+        let mut by_weight = memory::filled(scenes[0].weights.len(), HalfTile::ZERO, "a gradient")
+            .map_err(unsolved)?;
         // The cotangent may have any size, and the sweep has only single precision.
         let size = cotangent.iter().fold(f64::MIN_POSITIVE, |size, value| size.max(value.abs()));
         let by_depth = self.binning.spread(cotangent.iter().map(|value| value / size));
@@ -169,11 +169,11 @@ impl Differentiable for Atmosphere {
         y: &mut [f64],
         jacobian: &mut [f64],
     ) -> Result<(), Rejection> {
-        let (scenes, inputs) = self.dual_scenes(theta)?;
-        let mut sweep = self.sweep_with_adjoint(&scenes[0], &inputs)?;
+        let (scenes, mut inputs) = self.dual_scenes(theta)?;
+        let mut sweep = self.sweep_with_adjoint(&scenes[0], &mut inputs)?;
         let zeros = |len: usize| memory::filled(len, Tile::ZERO, "a Jacobian").map_err(unsolved);
         let tiles = self.binning.tiles();
-        let mut by_weight = zeros(inputs.weights.len())?;
+        let mut by_weight = zeros(scenes[0].weights.len())?;
         let mut by_parameter = zeros(scenes.len() * SLOPES)?;
         let mut columns = zeros(theta.len() * tiles)?;
         let slopes_in = |scene: &Scene<Dual>| -> Vec<[f32; SLOPES]> {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use super::Atmosphere;
 use super::absorbers::Absorber;
-use super::basis::{Basis, Row};
+use super::basis::{Basis, Mix, Row};
 use super::clouds::HazeRows;
 use super::eclipse::Emission;
 use super::scene::{Layout, View};
@@ -26,15 +26,15 @@ struct Passes<'a> {
     weights: Range<usize>,
     g_weights: &'a [f64],
     /// Of each pass if the adjoint is wanted, and otherwise of the last.
-    spectra: Vec<Tile>,
-    transmittances: Vec<Tile>,
+    spectra: &'a mut [Tile],
+    transmittances: &'a mut [Tile],
     /// Their mean over the passes, if there are several.
     means: Vec<Tile>,
 }
 
 impl Passes<'_> {
     fn means(&self) -> &[Tile] {
-        if self.g_weights.len() == 1 { &self.transmittances } else { &self.means }
+        if self.g_weights.len() == 1 { self.transmittances } else { &self.means }
     }
 }
 
@@ -60,6 +60,8 @@ pub(super) struct Sweep<'a> {
 }
 
 impl<'a> Sweep<'a> {
+    /// The passes of all mixes share `room`. As many smaller blocks, glibc would hand them back to
+    /// the system after each point, which takes longer than the gradient itself.
     pub(super) fn new(
         model: &'a Atmosphere,
         basis: &'a Basis,
@@ -67,6 +69,7 @@ impl<'a> Sweep<'a> {
         weights: &'a [f32],
         haze_rows: &'a HazeRows,
         keeps_passes: bool,
+        room: &'a mut Vec<Tile>,
     ) -> Result<Self> {
         let slants = match &model.view {
             View::Transit => &[1.0][..],
@@ -82,17 +85,22 @@ impl<'a> Sweep<'a> {
             )
         };
 
+        let kept_of = |mix: &Mix| if keeps_passes { mix.g_weights.len() } else { 1 };
+        let passes: usize = basis.mixes.iter().map(kept_of).sum();
+        *room = zeros_if(true, passes * (spectra_len + rays_len))?;
+        let mut room = &mut room[..];
+        let mut take = |len: usize| room.split_off_mut(..len).unwrap_or_default();
+
         let mut mixes = Vec::with_capacity(layout.mixes.len());
         for (mix, (rows, range)) in basis.mixes.iter().zip(&layout.mixes) {
-            let kept = if keeps_passes { mix.g_weights.len() } else { 1 };
             let weights = &weights[range.clone()];
             mixes.push(Passes {
                 terms: rows
                     .map(|(index, row)| term(&model.absorbers, haze_rows, *row, weights[index])),
                 weights: range.clone(),
                 g_weights: &mix.g_weights,
-                spectra: zeros_if(true, kept * spectra_len)?,
-                transmittances: zeros_if(true, kept * rays_len)?,
+                spectra: take(kept_of(mix) * spectra_len),
+                transmittances: take(kept_of(mix) * rays_len),
                 means: zeros_if(mix.g_weights.len() > 1, rays_len)?,
             });
         }

@@ -13,9 +13,9 @@ pub const EXOFLOW_VERSION_MAJOR: i32 = 0;
 /// Rises when functions are added.
 pub const EXOFLOW_VERSION_MINOR: i32 = 3;
 /// Rises with fixes.
-pub const EXOFLOW_VERSION_PATCH: i32 = 0;
+pub const EXOFLOW_VERSION_PATCH: i32 = 1;
 /// The same as one number: 1000000 * major + 1000 * minor + patch.
-pub const EXOFLOW_VERSION_NUMBER: i32 = 3000;
+pub const EXOFLOW_VERSION_NUMBER: i32 = 3001;
 /// The number in the shared library's SONAME. It would rise only if a released function changed.
 pub const EXOFLOW_ABI_VERSION: i32 = 1;
 
