@@ -10,8 +10,13 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// A draft with no lock is spared for so long after its last change: its writer may be about to
-/// lock it, and the locks of some cluster file systems are not seen from other nodes.
+/// lock it.
 const GRACE: Duration = Duration::from_secs(60);
+/// So many names are always looked at, since a writer that finishes leaves a gap in them.
+const LEAST_NAMES: usize = 4;
+/// It names the running kernel. The locks of some cluster file systems are not seen from other
+/// nodes, so each has names of its own, and leaves the others' drafts alone.
+const BOOT_ID: &str = "/proc/sys/kernel/random/boot_id";
 
 /// It is locked while it lives, and dropping it removes it.
 pub(super) struct DraftFile {
@@ -22,13 +27,12 @@ pub(super) struct DraftFile {
 impl DraftFile {
     /// A new one, in the folder of `target`. The abandoned drafts of that path are removed.
     pub(super) fn beside(target: &Path) -> io::Result<Self> {
-        let names = (0..).map(|number| name_of(target, number));
-        for name in names.take_while(|name| name.symlink_metadata().is_ok()) {
-            remove_if_abandoned(&name);
-        }
+        let name_of = names_beside(target);
+        let is_wanted = |&number: &usize| number < LEAST_NAMES || name_of(number).exists();
+        (0..).take_while(is_wanted).for_each(|number| remove_if_abandoned(&name_of(number)));
         let mut number = 0;
         loop {
-            let name = name_of(target, number);
+            let name = name_of(number);
             match File::create_new(&name) {
                 Ok(file) => {
                     // Where there are no locks, no draft counts as abandoned.
@@ -63,9 +67,12 @@ impl Drop for DraftFile {
 }
 
 /// A checksum stands for the target's name, which may be too long to add to.
-fn name_of(target: &Path, number: usize) -> PathBuf {
+fn names_beside(target: &Path) -> impl Fn(usize) -> PathBuf {
     let checksum = crc32fast::hash(target.file_name().unwrap_or_default().as_encoded_bytes());
-    target.with_file_name(format!(".exoflow-draft-{checksum:08x}-{number}"))
+    let node = crc32fast::hash(&fs::read(BOOT_ID).unwrap_or_default());
+    move |number| {
+        target.with_file_name(format!(".exoflow-draft-{checksum:08x}-{node:08x}-{number}"))
+    }
 }
 
 /// One that cannot be removed does no harm, so that is no error.
@@ -102,16 +109,17 @@ mod tests {
         let target = folder.path().join("n".repeat(255));
         let slow = DraftFile::beside(&target).unwrap();
         make_idle(&slow.file);
-        for number in 1..=3 {
-            let killed = File::create_new(name_of(&target, number)).unwrap();
+        let name_of = names_beside(&target);
+        for number in 2..=4 {
+            let killed = File::create_new(name_of(number)).unwrap();
             if number != 2 {
                 make_idle(&killed);
             }
         }
 
         DraftFile::beside(&target).unwrap().replace(&target).unwrap();
-        let left = [0, 1, 2, 3].map(|number| name_of(&target, number).exists());
-        assert_eq!(left, [true, false, true, false]);
+        let left = [0, 1, 2, 3, 4].map(|number| name_of(number).exists());
+        assert_eq!(left, [true, false, true, false, false]);
         slow.replace(&target).unwrap();
     }
 

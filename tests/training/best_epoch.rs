@@ -39,3 +39,21 @@ fn the_final_weights_win_a_tie() {
     }
     assert!(ties > 0);
 }
+
+#[test]
+fn the_final_weights_lose_once_they_overfit() {
+    const LONG: usize = 200;
+    let mut stream = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    let mut bell = || Array2::from_shape_simple_fn((60, 4), || stream.sample(StandardNormal));
+    let (theta, y) = (bell(), bell());
+    let keys = format!("epochs = {LONG}\npatience = {LONG}\nlearning_rate = 0.01");
+    let trainer = trainer(&format!("[training]\n{keys}\nvalidation_fraction = 0.5"));
+    let mut last_epoch = 0;
+    let watch = |now: Progress| {
+        last_epoch = now.epoch;
+        ControlFlow::Continue(())
+    };
+    let flow = trainer.train(theta.view(), y.view(), watch).unwrap();
+    let record: toml::Table = flow.description().training.parse().unwrap();
+    assert!(last_epoch == LONG && record["best_epoch"].as_integer().unwrap() < LONG as i64);
+}

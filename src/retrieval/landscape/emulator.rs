@@ -153,7 +153,9 @@ fn is_chained(dim: usize, network: &Perceptron, head: &Matrix) -> bool {
     let stream = &mut random::stream(0, Purpose::Emulator, 0);
     (1..=MAX_UNITS_PER_DIM * dim).contains(&units)
         && outputs <= units + dim
-        && Perceptron::random(dim + 1, units, stream).is_ok_and(|new| is_shaped_like(network, &new))
+        && Perceptron::random(dim + 1, units, stream)
+            .ok()
+            .is_none_or(|new| is_shaped_like(network, &new))
 }
 
 fn squared_norm(values: &[f32]) -> f32 {

@@ -58,13 +58,14 @@ impl Variational {
     }
 
     pub(super) fn fits(&self, now: Situation<'_>, options: &VariationalOptions) -> bool {
-        let untrained = || Training::new(now.task, options, Whitening::identity(now.task.dim));
+        // A lack of memory for it says nothing against the checkpoint.
+        let untrained = || Training::new(now.task, options, Whitening::identity(now.task.dim)).ok();
         let does_stage_fit = match &self.stage {
             Stage::Scouting(scouts) => scouts.fits(now),
-            Stage::Training(training) => untrained().is_ok_and(|new| training.fits(now, &new)),
+            Stage::Training(training) => untrained().is_none_or(|new| training.fits(now, &new)),
             Stage::Sampling(Sampling { surrogate, draws }) => {
                 draws.fits(now)
-                    && untrained().is_ok_and(|new| is_shaped_like(surrogate, new.best()))
+                    && untrained().is_none_or(|new| is_shaped_like(surrogate, new.best()))
             }
         };
         does_stage_fit
