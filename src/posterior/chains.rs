@@ -8,6 +8,11 @@ use crate::error::{Error, Result, ensure};
 use crate::numerics::memory;
 use crate::numerics::mixing::{self, Mixing};
 
+/// A file holds each draw once, however long a chain stayed at it. So that a small one cannot claim
+/// any amount of memory, chains with more steps than this must have moved so often.
+const FREE_STEPS: usize = 1 << 22;
+const MAX_STEPS_PER_DRAW: usize = 1000;
+
 /// The Markov chains behind a posterior. Its draws are each chain's points in turn, weighted by the
 /// steps that it stayed at them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -31,6 +36,13 @@ impl Posterior {
     pub fn trace(&self, column: usize) -> Result<Array2<f64>> {
         let values = self.finite_values(column)?;
         let Chains { count, steps } = self.chains()?;
+        let draws = self.weights.len();
+        ensure!(
+            count.saturating_mul(steps) <= FREE_STEPS.max(MAX_STEPS_PER_DRAW * draws),
+            Unavailable,
+            "the {count} chains of {steps} steps reached only {draws} points, so they did not \
+             mix; use retrieval.method = \"emulated\""
+        );
         let mut trace = memory::zeros(count, steps, "the chains")?;
         // Each weight is a whole number of steps, and a pick in mid-step is safe from rounding.
         let rows = systematic_picks(&self.weights, trace.len(), 0.5);

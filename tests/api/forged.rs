@@ -61,6 +61,16 @@ fn chains_cannot_outlast_the_calls() {
 }
 
 #[test]
+fn a_small_file_cannot_claim_the_memory_of_long_chains() {
+    let file = include_bytes!("../data/posterior_v1.safetensors");
+    let chains = "\"chains\":{\"count\":2,\"steps\":1000000000},\"model_calls\":200000000";
+    let forged = with_changed_header(file, "\"model_calls\":", chains);
+    let posterior = Posterior::from_bytes(&forged).unwrap();
+    let refusal = posterior.mixing(0);
+    assert!(matches!(refusal, Err(Error::Unavailable(text)) if text.contains("did not mix")));
+}
+
+#[test]
 fn a_training_checkpoint_must_agree_with_itself() {
     let folder = tempfile::tempdir().unwrap();
     let train = |width: usize, path: &Path| {
